@@ -1,0 +1,120 @@
+# libaccel. Everything that is built goes under $(O). `make help` lists the targets.
+
+SANITIZE ?=
+O ?= build$(if $(SANITIZE),/$(SANITIZE))
+
+VERSION := $(shell sed -n 's/^.define ACCEL_VERSION "\(.*\)"/\1/p' lib/include/accel/base.h)
+SONAME := libaccel.so.0
+
+CFLAGS ?= -O2 -g
+OBJCOPY ?= objcopy
+PKG_CONFIG ?= pkg-config
+
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wundef \
+	-Wformat=2 -Wno-format-nonliteral -Wno-unused-parameter -Wno-missing-field-initializers
+sanitize_asan := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+sanitize_tsan := -fsanitize=thread
+
+# Asked for only when a recipe runs, so that `make setup` can come first.
+pkg_cflags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $1))
+pkg_libs = $(shell $(PKG_CONFIG) --libs $1)
+
+ALL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -fPIC -fvisibility=hidden -pthread $(WARNINGS) \
+	$(sanitize_$(SANITIZE)) -Iuapi $(PART_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(WERROR)
+LINK = $(CC) -pthread $(sanitize_$(SANITIZE)) $(CFLAGS) $(LDFLAGS)
+
+objects = $(patsubst %.c,$(O)/obj/%.o,$(wildcard $1))
+
+ifeq ($(V),1)
+say := @:
+else
+say := @printf '  %-6s %s\n'
+Q := @
+endif
+
+.PHONY: all clean help
+.DELETE_ON_ERROR:
+all:
+
+$(O)/obj/%.o: %.c Makefile | $(O)/.ready
+	$(say) CC $<
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+
+$(O)/.ready:
+	@mkdir -p $(O)/bin $(O)/lib/accel
+	@touch $@
+
+# The library
+
+LIB_OBJS := $(call objects,lib/core/*.c lib/memory/*.c lib/thunk/*.c drv/transport/*.c)
+LIB_LIBS = $(call pkg_libs,liburing)
+
+$(O)/obj/lib/%.o: PART_CFLAGS = -Ilib/include -Ilib -Idrv
+$(O)/obj/drv/transport/%.o: PART_CFLAGS = -Idrv $(call pkg_cflags,liburing) \
+	-DDEVICE_DIR='"$(abspath $(O))/lib/accel"'
+
+# nodelete: threads that have slept in the library run its destructor when they exit.
+define link_shared
+	$(say) LD $@
+	$(Q)$(LINK) -shared -Wl,-soname,$(SONAME),--version-script,lib/libaccel.map,-z,nodelete \
+		-o $@ $(filter %.o,$^) $(LIB_LIBS)
+endef
+
+# One object with only the API global, so that internal names cannot clash with a program's.
+define link_static
+	$(say) AR $@
+	$(Q)$(CC) -r -nostdlib -o $(@:.a=.o) $(filter %.o,$^)
+	$(Q)$(OBJCOPY) --localize-hidden $(@:.a=.o)
+	$(Q)rm -f $@ && $(AR) rcs $@ $(@:.a=.o) && rm $(@:.a=.o)
+endef
+
+$(O)/lib/libaccel.so.$(VERSION): $(LIB_OBJS) lib/libaccel.map
+	$(link_shared)
+
+$(O)/lib/libaccel.so: $(O)/lib/libaccel.so.$(VERSION)
+	$(Q)ln -sf $(<F) $(@D)/$(SONAME) && ln -sf $(SONAME) $@
+
+$(O)/lib/libaccel.a: $(LIB_OBJS)
+	$(link_static)
+
+# The soft device and its built-in kernels
+
+FIRMWARE_OBJS := $(call objects,drv/firmware/*.c)
+PORT_OBJS := $(call objects,drv/ports/linux/*.c)
+KERNEL_OBJS := $(call objects,drv/kernels/*.c)
+
+$(O)/obj/drv/firmware/%.o: PART_CFLAGS = -Idrv -ffreestanding -fbuiltin \
+	-DFIRMWARE_VERSION='"$(VERSION)"'
+$(O)/obj/drv/ports/%.o: PART_CFLAGS = -Idrv
+$(O)/obj/drv/kernels/%.o: PART_CFLAGS = $(call pkg_cflags,openblas)
+
+$(O)/lib/accel/accel-soft: $(FIRMWARE_OBJS) $(PORT_OBJS)
+	$(say) LD $@
+	$(Q)$(LINK) -o $@ $^
+
+$(O)/lib/accel/builtin.so: $(KERNEL_OBJS)
+	$(say) LD $@
+	$(Q)$(LINK) -shared -o $@ $^ $(call pkg_libs,openblas) -lm
+
+RUNTIME := $(O)/lib/libaccel.so $(O)/lib/accel/accel-soft $(O)/lib/accel/builtin.so
+USE_LIB = -L$(O)/lib -laccel -Wl,-rpath,'$$ORIGIN/../lib'
+
+# accelctl
+
+ACCELCTL_OBJS := $(call objects,tools/accelctl/*.c)
+
+$(O)/obj/tools/%.o: PART_CFLAGS = -Ilib/include $(call pkg_cflags,jansson)
+
+$(O)/bin/accelctl: $(ACCELCTL_OBJS) $(O)/lib/libaccel.so
+	$(say) LD $@
+	$(Q)$(LINK) -o $@ $(ACCELCTL_OBJS) $(USE_LIB) $(call pkg_libs,jansson)
+
+all: $(RUNTIME) $(O)/lib/libaccel.a $(O)/bin/accelctl
+
+clean:
+	rm -rf $(O)
+
+include tests/tests.mk
+
+-include $(shell find $(O)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+/* The whole host API. Kernels include <accel/kernel.h> instead. */
+#ifndef ACCEL_H
+#define ACCEL_H
+
+#include <accel/attrs.h>
+#include <accel/base.h>
+#include <accel/buffer.h>
+#include <accel/device.h>
+#include <accel/fence.h>
+#include <accel/module.h>
+#include <accel/queue.h>
+#include <accel/shape.h>
+#include <accel/thunk.h>
+
+#endif

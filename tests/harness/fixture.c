@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: MIT */
+#include "harness/fixture.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define MAX_SHAPES 16
+
+void fixture_open(struct fixture *f, const char *module)
+{
+	*f = (struct fixture){ 0 };
+	CHECK_OK(accel_device_open(NULL, NULL, &f->device));
+	CHECK_OK(accel_queue_create(f->device, NULL, &f->queue));
+	if (module)
+		CHECK_OK(accel_module_load(f->device, module, &f->module));
+}
+
+void fixture_close(struct fixture *f)
+{
+	while (f->thunk_count)
+		accel_thunk_destroy(f->thunks[--f->thunk_count]);
+	while (f->buffer_count)
+		accel_buffer_destroy(f->buffers[--f->buffer_count]);
+	accel_module_unload(f->module);
+	accel_queue_destroy(f->queue);
+	accel_device_close(f->device);
+}
+
+accel_buffer *fixture_buffer(struct fixture *f, const void *data, size_t size)
+{
+	accel_buffer *buffer;
+
+	CHECK(f->buffer_count < FIXTURE_OBJECTS);
+	CHECK_OK(accel_buffer_create(f->device, ACCEL_DESC(accel_buffer_desc, .size = size),
+				     &buffer));
+	if (data)
+		memcpy(accel_buffer_data(buffer), data, size);
+	else
+		memset(accel_buffer_data(buffer), 0, size);
+	f->buffers[f->buffer_count++] = buffer;
+	return buffer;
+}
+
+accel_status fixture_try_thunk(struct fixture *f, const char *target, const char *shapes,
+			       const char *config, accel_thunk **thunk)
+{
+	accel_shape args[MAX_SHAPES];
+	accel_shape results[MAX_SHAPES];
+	accel_thunk_desc desc = { sizeof(desc), f->module,	    target,
+				  args,		.results = results, .config = config };
+	bool past_arrow = false;
+	char word[256];
+	int length;
+
+	for (; sscanf(shapes, "%255s%n", word, &length) == 1; shapes += length) {
+		CHECK(desc.arg_count < MAX_SHAPES && desc.result_count < MAX_SHAPES);
+		if (!strcmp(word, "->")) {
+			past_arrow = true;
+		} else if (!strcmp(word, "_")) {
+			desc.results = NULL;
+			desc.result_count++;
+		} else if (past_arrow) {
+			CHECK_OK(accel_shape_parse(word, &results[desc.result_count++]));
+		} else {
+			CHECK_OK(accel_shape_parse(word, &args[desc.arg_count++]));
+		}
+	}
+	CHECK(f->thunk_count < FIXTURE_OBJECTS);
+
+	accel_status status = accel_thunk_create(f->device, &desc, thunk);
+
+	if (!status)
+		f->thunks[f->thunk_count++] = *thunk;
+	return status;
+}
+
+accel_thunk *fixture_thunk(struct fixture *f, const char *target, const char *shapes,
+			   const char *config)
+{
+	accel_thunk *thunk;
+
+	CHECK_OK(fixture_try_thunk(f, target, shapes, config, &thunk));
+	return thunk;
+}
+
+accel_status fixture_run(struct fixture *f, accel_thunk *thunk, accel_buffer *const *buffers,
+			 size_t count)
+{
+	accel_fence fence;
+	accel_status status = accel_submit(f->queue, thunk, buffers, count, &fence);
+
+	accel_queue_clear(f->queue);
+	return status ?: accel_wait(fence, PATIENCE);
+}

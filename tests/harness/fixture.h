@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT */
+/* An open device for a test, and shorthands that fail the test instead of returning an error. */
+#ifndef HARNESS_FIXTURE_H
+#define HARNESS_FIXTURE_H
+
+#include "harness/test.h"
+
+#define MODULE_PATH(name) BUILD_DIR "/tests/" name ".so"
+
+#define FIXTURE_OBJECTS 256
+
+struct fixture {
+	accel_device *device;
+	accel_queue *queue;
+	accel_module *module; /* where fixture_thunk() looks; NULL for the built-in kernels */
+	accel_buffer *buffers[FIXTURE_OBJECTS];
+	accel_thunk *thunks[FIXTURE_OBJECTS];
+	size_t buffer_count;
+	size_t thunk_count;
+};
+
+/* Opens the default device with one queue, and loads module unless it is NULL. */
+void fixture_open(struct fixture *f, const char *module);
+
+/* Releases all that the fixture made. */
+void fixture_close(struct fixture *f);
+
+/* Holds a copy of data, or zeros if data is NULL. */
+accel_buffer *fixture_buffer(struct fixture *f, const void *data, size_t size);
+
+/* shapes is like "f32[2] f32[2] -> f32[2]". A result of "_" is left to the target's rule. */
+accel_thunk *fixture_thunk(struct fixture *f, const char *target, const char *shapes,
+			   const char *config);
+accel_status fixture_try_thunk(struct fixture *f, const char *target, const char *shapes,
+			       const char *config, accel_thunk **thunk);
+
+/* Expands to the buffers and count of accel_submit() or fixture_run(). */
+#define BUFFERS(...)                       \
+	(accel_buffer *[]){ __VA_ARGS__ }, \
+		sizeof((accel_buffer *[]){ __VA_ARGS__ }) / sizeof(accel_buffer *)
+
+/* Submits and waits, and clears the queue for the next call. */
+accel_status fixture_run(struct fixture *f, accel_thunk *thunk, accel_buffer *const *buffers,
+			 size_t count);
+
+#endif

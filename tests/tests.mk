@@ -1,0 +1,42 @@
+# The tests. A .c file in a suite's folder is part of it, and one in modules/ is a test module.
+
+HARNESS_OBJS := $(call objects,tests/harness/*.c)
+TEST_MODULES := $(patsubst tests/modules/%.c,$(O)/tests/%.so,$(wildcard tests/modules/*.c))
+TEST_LIBS = $(call pkg_libs,cunit) -lm
+
+$(O)/obj/tests/%.o: PART_CFLAGS = -Ilib/include -Itests $(call pkg_cflags,cunit) \
+	-DBUILD_DIR='"$(abspath $(O))"' -DSOURCE_DIR='"$(CURDIR)"' $(SUITE_CFLAGS)
+$(O)/obj/tests/unit/%.o: SUITE_CFLAGS = -Ilib -Idrv -Itools
+
+$(O)/tests/%.so: $(O)/obj/tests/modules/%.o
+	$(say) LD $@
+	@mkdir -p $(@D)
+	$(Q)$(LINK) -shared -o $@ $<
+
+define link_test
+	$(say) LD $@
+	@mkdir -p $(@D)
+	$(Q)$(LINK) -o $@ $(filter %.o,$^) $1 $(TEST_LIBS)
+endef
+
+# unit/ reaches inside the library. The other suites use only what is installed.
+$(O)/tests/unit: $(call objects,tests/unit/*.c) $(HARNESS_OBJS) $(LIB_OBJS)
+	$(call link_test,$(LIB_LIBS))
+
+$(O)/tests/conformance: $(call objects,tests/conformance/*.c) $(HARNESS_OBJS) $(RUNTIME)
+	$(call link_test,$(USE_LIB))
+
+$(O)/tests/faults: $(call objects,tests/faults/*.c) $(HARNESS_OBJS) $(RUNTIME)
+	$(call link_test,$(USE_LIB))
+
+$(O)/tests/accelctl: $(call objects,tests/accelctl/*.c) $(HARNESS_OBJS) $(RUNTIME) $(O)/bin/accelctl
+	$(call link_test,$(USE_LIB) $(call pkg_libs,jansson))
+
+SUITES := unit conformance faults accelctl
+
+.PHONY: test test-programs
+.SECONDARY: $(call objects,tests/modules/*.c)
+test-programs: all $(TEST_MODULES) $(addprefix $(O)/tests/,$(SUITES))
+
+test: test-programs
+	$(Q)tests/run $(O)

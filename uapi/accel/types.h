@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: MIT */
+/* Element types and shapes, as the host, the device and kernels all see them. */
+#ifndef ACCEL_TYPES_H
+#define ACCEL_TYPES_H
+
+#include <accel/status.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Numbered as XLA's PrimitiveType. */
+typedef uint32_t accel_dtype;
+
+enum {
+	ACCEL_PRED = 1,
+	ACCEL_S8 = 2,
+	ACCEL_S16 = 3,
+	ACCEL_S32 = 4,
+	ACCEL_S64 = 5,
+	ACCEL_U8 = 6,
+	ACCEL_U16 = 7,
+	ACCEL_U32 = 8,
+	ACCEL_U64 = 9,
+	ACCEL_F16 = 10,
+	ACCEL_F32 = 11,
+	ACCEL_F64 = 12,
+	ACCEL_C64 = 15,
+	ACCEL_BF16 = 16,
+	ACCEL_TOKEN = 17, /* holds no data */
+	ACCEL_C128 = 18,
+};
+
+/* Every dtype of this version is below this number. */
+#define ACCEL_DTYPE_LIMIT 19
+
+#define ACCEL_MAX_RANK 32
+
+/* Stands in a thunk's shapes for the kth of the dimensions that each submit supplies. */
+#define ACCEL_DIM(k) (-1 - (int64_t)(k))
+#define ACCEL_MAX_DIMS 16
+
+/* The most arguments and results, together, of one call. */
+#define ACCEL_MAX_OPERANDS 256
+
+/* A dense array in row-major order. */
+typedef struct accel_shape {
+	accel_dtype dtype;
+	uint32_t rank;
+	int64_t dims[ACCEL_MAX_RANK];
+} accel_shape;
+ACCEL_ASSERT_SIZE(accel_shape, 264);
+
+/* XLA's name for the type, or NULL if there is no such type. */
+static inline const char *accel_dtype_name(accel_dtype dtype)
+{
+	static const char *const names[ACCEL_DTYPE_LIMIT] = {
+		NULL,  "pred", "s8",  "s16", "s32", "s64", "u8",   "u16",   "u32",  "u64",
+		"f16", "f32",  "f64", NULL,  NULL,  "c64", "bf16", "token", "c128",
+	};
+
+	return dtype < ACCEL_DTYPE_LIMIT ? names[dtype] : NULL;
+}
+
+/* Bytes in one element: 0 for a token, and if there is no such type. */
+static inline uint32_t accel_dtype_size(accel_dtype dtype)
+{
+	static const uint8_t sizes[ACCEL_DTYPE_LIMIT] = {
+		0, 1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 4, 8, 0, 0, 8, 2, 0, 16,
+	};
+
+	return dtype < ACCEL_DTYPE_LIMIT ? sizes[dtype] : 0;
+}
+
+/* Bytes in an array. False if a dimension is negative or the size does not fit in 63 bits. */
+static inline bool accel_array_size(accel_dtype dtype, uint32_t rank, const int64_t *dims,
+				    uint64_t *size)
+{
+	uint64_t product = accel_dtype_size(dtype);
+	bool empty = false;
+	bool huge = false;
+
+	for (uint32_t i = 0; i < rank; i++) {
+		if (dims[i] < 0)
+			return false;
+		empty |= dims[i] == 0;
+		huge |= __builtin_mul_overflow(product, (uint64_t)dims[i], &product);
+	}
+	*size = product;
+	return empty || (!huge && product <= INT64_MAX);
+}
+
+/* What an attribute holds. Numbered as XLA's XLA_FFI_AttrType. */
+enum {
+	ACCEL_ATTR_ARRAY = 1,
+	ACCEL_ATTR_DICT = 2,
+	ACCEL_ATTR_SCALAR = 3,
+	ACCEL_ATTR_STRING = 4,
+};
+
+/* How deep dictionaries may nest, the outermost included. */
+#define ACCEL_MAX_ATTR_DEPTH 32
+
+#endif
