@@ -1,0 +1,154 @@
+/* SPDX-License-Identifier: MIT */
+#include "command.h"
+
+#include <inttypes.h>
+
+static const struct {
+	uint64_t bit;
+	const char *name;
+} capabilities[] = {
+	{ ACCEL_CAP_SHARED_MEMORY, "shared-memory" },
+	{ ACCEL_CAP_NATIVE_MODULES, "native-modules" },
+	{ 0, NULL },
+};
+
+static void print_device(const accel_device_info *info)
+{
+	print_line(stdout, "Device:        %s", info->name);
+	print_line(stdout, "Description:   %s", info->description);
+	print_line(stdout, "Firmware:      %s (protocol %u)", info->firmware, info->protocol);
+	print_line(stdout, "Library:       %s", accel_version());
+	printf("Capabilities: ");
+	for (size_t i = 0; capabilities[i].name; i++) {
+		if (info->capabilities & capabilities[i].bit)
+			printf(" %s", capabilities[i].name);
+	}
+	printf("\nThreads:       %u\n", info->threads);
+	printf("Memory limit:  %" PRIu64 " MiB\n", info->memory_limit >> 20);
+	printf("Spin limit:    %" PRIu64 " ns\n", info->spin_ns);
+	if (*info->io_reason)
+		print_line(stdout, "I/O:           %s (%s)", info->io, info->io_reason);
+	else
+		print_line(stdout, "I/O:           %s", info->io);
+}
+
+static void print_target(const accel_target_info *target)
+{
+	if (*target->summary)
+		print_line(stdout, "  %-12s %s", target->name, target->summary);
+	else
+		print_line(stdout, "  %s", target->name);
+	if (*target->signature)
+		print_line(stdout, "  %-12s   operands:   %s", "", target->signature);
+	if (*target->attributes)
+		print_line(stdout, "  %-12s   attributes: %s", "", target->attributes);
+}
+
+static int report_text(const char *path, const accel_device_info *info, const accel_module *module)
+{
+	accel_target_info target = { .struct_size = sizeof(target) };
+
+	if (path) {
+		print_line(stdout, "Targets of %s:", path);
+	} else {
+		print_device(info);
+		printf("\nBuilt-in targets:\n");
+	}
+	for (size_t i = 0; i < accel_module_target_count(module); i++) {
+		if (accel_module_get_target(module, i, &target))
+			return print_library_error();
+		print_target(&target);
+	}
+	return 0;
+}
+
+/* JSON integers are signed. */
+static json_int_t clamp(uint64_t value)
+{
+	return value > INT64_MAX ? INT64_MAX : (json_int_t)value;
+}
+
+static json_t *describe_device(const accel_device_info *info)
+{
+	json_t *names = json_array();
+
+	for (size_t i = 0; capabilities[i].name; i++) {
+		if (info->capabilities & capabilities[i].bit)
+			json_append(&names, json_string(capabilities[i].name));
+	}
+	/* clang-format off */
+	return json_pack("{s:o, s:o, s:o, s:I, s:o, s:o, s:I, s:I, s:I, s:o, s:o}",
+			 "name", json_text(info->name),
+			 "description", json_text(info->description),
+			 "firmware", json_text(info->firmware),
+			 "protocol", clamp(info->protocol),
+			 "library", json_text(accel_version()),
+			 "capabilities", names,
+			 "threads", clamp(info->threads),
+			 "memory_limit", clamp(info->memory_limit),
+			 "spin_ns", clamp(info->spin_ns),
+			 "io", json_text(info->io),
+			 "io_reason", json_text(info->io_reason));
+	/* clang-format on */
+}
+
+static json_t *describe_target(const accel_target_info *target)
+{
+	/* clang-format off */
+	return json_pack("{s:o, s:o, s:o, s:o}",
+			 "name", json_text(target->name),
+			 "summary", json_text(target->summary),
+			 "signature", json_text(target->signature),
+			 "attributes", json_text(target->attributes));
+	/* clang-format on */
+}
+
+static int report_json(const char *path, const accel_device_info *info, const accel_module *module)
+{
+	accel_target_info target = { .struct_size = sizeof(target) };
+	json_t *targets = json_array();
+
+	for (size_t i = 0; i < accel_module_target_count(module); i++) {
+		if (accel_module_get_target(module, i, &target)) {
+			json_decref(targets);
+			return print_library_error();
+		}
+		json_append(&targets, describe_target(&target));
+	}
+	return print_json(stdout,
+			  json_pack("{s:o, s:o, s:o}", "device", describe_device(info), "module",
+				    path ? json_text(path) : json_null(), "targets", targets));
+}
+
+static int show_info(const struct options *options)
+{
+	accel_device_info info = { .struct_size = sizeof(info) };
+	accel_module *module = NULL;
+	accel_device *device;
+	int status;
+
+	if (accel_device_open(options->device, NULL, &device))
+		return print_library_error();
+	if (accel_device_get_info(device, &info) ||
+	    accel_module_load(device, options->module, &module))
+		status = print_library_error();
+	else if (options->json)
+		status = report_json(options->module, &info, module);
+	else
+		status = report_text(options->module, &info, module);
+	accel_module_unload(module);
+	accel_device_close(device);
+	return status;
+}
+
+const struct command info_command = {
+	.name = "info",
+	.summary = "describe a device, or a module's targets",
+	.details = "Opens a device and describes it and its built-in targets.\n"
+		   "With --module, lists that module's targets instead.\n",
+	.examples = "  accelctl info\n"
+		    "  accelctl info --module ./scale.so\n"
+		    "  accelctl -d soft info --json | jq .device.threads\n",
+	.options = OPTION(DEVICE) | OPTION(MODULE) | OPTION(JSON),
+	.run = show_info,
+};

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: MIT */
+/* The command line. A new option is one id here and one row in options.c. */
+#ifndef ACCELCTL_OPTIONS_H
+#define ACCELCTL_OPTIONS_H
+
+#include <accel/accel.h>
+
+enum option_id {
+	OPTION_DEVICE,
+	OPTION_OUTPUT,
+	OPTION_MODULE,
+	OPTION_CONFIG,
+	OPTION_RESULT,
+	OPTION_REPEAT,
+	OPTION_TIMEOUT,
+	OPTION_JSON,
+	OPTION_HELP,
+	OPTION_VERSION,
+	OPTION_COUNT,
+};
+
+#define OPTION(name) (1u << OPTION_##name)
+
+/* The most calls that --repeat times. Each takes eight bytes until the end. */
+#define MAX_REPEAT 100000000
+
+struct words {
+	const char **at;
+	size_t count;
+};
+
+struct options {
+	unsigned given; /* OPTION()s */
+	const char *command;
+	struct words operands; /* those after the command */
+	size_t trailing;       /* how many of the last operands directly follow the last -o FILE */
+
+	const char *device; /* NULL: the default */
+	const char *module; /* NULL: the built-in kernels */
+	const char *config;
+	struct words outputs;
+	struct words results;
+	uint64_t repeat; /* 0 unless given */
+	uint64_t timeout_ns;
+	bool json;
+};
+
+/* Returns 0 or an exit status. Call options_free() either way. */
+int options_parse(int argc, char **argv, struct options *options);
+void options_free(struct options *options);
+
+/* Refuses any option that was given and is not in allowed. */
+int options_check(const struct options *options, unsigned allowed);
+
+/* Prints a line of help for each option in the set. */
+void options_describe(unsigned set);
+
+#endif
