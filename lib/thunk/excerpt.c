@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: MIT */
+#include "thunk/excerpt.h"
+
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Bytes in the character at text; 0 if it is a control character or is not UTF-8. */
+static size_t printable_size(const unsigned char *text, size_t size)
+{
+	static const uint32_t least[] = { [2] = 0xa0, [3] = 0x800, [4] = 0x10000 };
+
+	if (*text < 0xc0 || *text >= 0xf8)
+		return *text >= ' ' && *text <= '~';
+
+	size_t length = 2 + (*text >= 0xe0) + (*text >= 0xf0);
+	uint32_t code = *text & (0x7fu >> length);
+
+	for (size_t i = 1; i < length; i++) {
+		if (i == size || (text[i] & 0xc0) != 0x80)
+			return 0;
+		code = code << 6 | (text[i] & 0x3f);
+	}
+	if (code < least[length] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
+		return 0;
+	return length;
+}
+
+const char *excerpt(const char *text, size_t size, char out[static EXCERPT_SIZE])
+{
+	const unsigned char *bytes = (const unsigned char *)text;
+	size_t used = 0;
+	size_t i = 0;
+
+	while (i < size && used + 4 + sizeof("...") <= EXCERPT_SIZE) {
+		size_t length = printable_size(bytes + i, size - i);
+
+		if (length)
+			memcpy(out + used, bytes + i, length);
+		else
+			snprintf(out + used, 4, "\\%02X", bytes[i]);
+		used += length ?: 3;
+		i += length ?: 1;
+	}
+	snprintf(out + used, EXCERPT_SIZE - used, "%s", i < size ? "..." : "");
+	return out;
+}

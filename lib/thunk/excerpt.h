@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef THUNK_EXCERPT_H
+#define THUNK_EXCERPT_H
+
+#include <stddef.h>
+
+#define EXCERPT_SIZE 96
+
+/*
+ * The start of a caller's text, fit for a message: valid UTF-8 on one line, with any other byte
+ * written as MLIR would (\0A), and "..." where it is cut. Returns out.
+ */
+const char *excerpt(const char *text, size_t size, char out[static EXCERPT_SIZE]);
+
+/* Valid to the end of the enclosing block. */
+#define EXCERPT(text, size) excerpt(text, size, (char[EXCERPT_SIZE]){ 0 })
+
+#endif
