@@ -22,6 +22,7 @@ endef
 # unit/ reaches inside the library. The other suites use only what is installed.
 $(O)/tests/unit: $(call objects,tests/unit/*.c) $(HARNESS_OBJS) $(LIB_OBJS)
 	$(call link_test,$(LIB_LIBS))
+$(O)/tests/unit: $(call objects,drv/kernels/product.c drv/kernels/simd_*.c)
 
 $(O)/tests/conformance: $(call objects,tests/conformance/*.c) $(HARNESS_OBJS) $(RUNTIME)
 	$(call link_test,$(USE_LIB))
