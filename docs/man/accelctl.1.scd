@@ -1,0 +1,199 @@
+accelctl(1)
+
+# NAME
+
+accelctl - inspect accelerators and run kernels on them
+
+# SYNOPSIS
+
+*accelctl* *list* [*--json*]
+
+*accelctl* [*-d* _DEVICE_] *info* [*--module* _FILE_] [*--json*]
+
+*accelctl* [*-d* _DEVICE_] *run* _TARGET_ [_IN.npy_]... [*-o* _OUT.npy_]...
+\[*--module* _FILE_] [*--config* _DICT_] [*--result* _SHAPE_]... [*--repeat* _N_]
+\[*--timeout* _SECONDS_] [*--json*]
+
+*accelctl* [*-d* _DEVICE_] *bench* [*--module* _FILE_] [*--json*]
+
+# COMMANDS
+
+*list*
+	Lists the devices that *-d* can name, without opening them.
+
+*info*
+	Opens a device and describes it and its built-in targets. With *--module*,
+	lists that module's targets instead.
+
+*run*
+	Runs the kernel _TARGET_ with the input files as its arguments, and writes
+	one file for each result. Results start as zeros. A target may have no
+	arguments, or no results. On success nothing is printed, unless *--repeat*
+	or *--json* asks.
+
+*bench*
+	Measures the device's dispatch latency with an empty kernel.
+
+# OPTIONS
+
+Options may stand anywhere, also before the command, and *--* ends them. Only
+*-o* and *--result* may be given more than one value.
+
+*-d*, *--device* _DEVICE_
+	The device, named as for *accel_device_open*(3).
+
+*-o*, *--output* _FILE_
+	Where the next result goes. Give one *-o* for each result.
+
+	*-o* _A_ _B_ at the end of the operands names two outputs if the target's
+	signature, or else the number of *--result* options, calls for exactly that.
+	Otherwise _B_ is an input.
+
+*--module* _FILE_
+	Use this module's kernels instead of the built-in ones. See
+	*accel_kernel*(7).
+
+*--config* _DICT_
+	The call's attributes, as an MLIR dictionary: '{eps = 1.0e-5 : f32}'.
+
+*--result* _SHAPE_
+	The shape of the next result, as XLA writes it: 'f32[4,3]'. Give one for
+	each result, or none. With none, the target's own rule decides, or else each
+	result is like the first input.
+
+*--repeat* _N_
+	After the first call, make _N_ more on the same buffers, up to 100000000.
+	Print the minimum, median, 99th percentile, maximum and mean of their times,
+	each from submit to the end of the wait, one clock read included. The outputs
+	hold what the last call left. Without *-o*, the results are discarded, and
+	*--result* or the target's signature says how many there are.
+
+*--timeout* _SECONDS_
+	Fail if one call takes longer. Fractions are allowed. By default there is no
+	limit.
+
+*--json*
+	Report as one JSON object. See *JSON*.
+
+*-h*, *--help*
+	Print help and examples, for the command if one is given.
+
+*--version*
+	Print the versions of the tool and the library.
+
+# INPUTS
+
+An input is a .npy file of format version 1.0, 2.0 or 3.0, in either byte order
+and in C or Fortran order, with up to 32 dimensions and a header of up to 1 MiB.
+Files from Python 2 work. As with numpy.load, bytes after the array are ignored.
+
+[[ *NumPy*
+:[ *Shape*
+|  bool
+:  pred
+|  int8, int16, int32, int64
+:  s8, s16, s32, s64
+|  uint8, uint16, uint32, uint64
+:  u8, u16, u32, u64
+|  float16, float32, float64
+:  f16, f32, f64
+|  complex64, complex128
+:  c64, c128
+
+Object, structured, string, datetime and long double arrays are refused, as are
+.npz archives. Types are never converted: NumPy's defaults, float64 and int64,
+need .astype('float32') or .astype('int32') for most kernels.
+
+An input may be a pipe, and *-* is standard input. Naming standard input several
+times reads arrays from it one after another.
+
+# OUTPUTS
+
+An output holds the bytes that numpy.save writes, in C order. Its name is used
+as given. A bf16 or token result cannot be written, as .npy has no such type.
+
+Destinations are checked, and disk space is reserved, before the kernel runs.
+Each file is written out of sight in its folder, which must be writable, and all
+take their names at the end. After a failure, or a signal such as SIGINT or
+SIGTERM, there is no new file and the old ones are unchanged. One exception: on
+a file system without RENAME_EXCHANGE, such as NFS, a failed rename cannot bring
+back the files that earlier renames replaced.
+
+A replaced file keeps its permission bits and, where that is allowed, its owner
+and group. Its ACL and extended attributes are not kept, and its other hard
+links keep the old contents. Symbolic links are followed. An output may also be
+an input. A read-only file, a terminal, and one file named twice are refused.
+
+Pipes, devices and inherited descriptors (*-*, /dev/stdout, /dev/fd/_N_) are
+written directly, in order, once the kernel has succeeded. If an output goes to
+standard output, the report of *--repeat* or *--json* goes to standard error.
+
+# JSON
+
+*list*
+	_devices_: an array of objects with _name_ and _description_.
+
+*info*
+	_device_: an object with _name_, _description_, _firmware_, _protocol_,
+	_library_, _capabilities_, _threads_, _memory_limit_ (bytes), _spin_ns_, _io_
+	and _io_reason_.
+
+	_module_: the file, or null.
+
+	_targets_: an array of objects with _name_, _summary_, _signature_ and
+	_attributes_.
+
+*run*
+	_target_: its name.
+
+	_args_, _results_: arrays of objects with _file_ and _shape_.
+
+	_timing_: null, or an object with _calls_, _min_ns_, _p50_ns_, _p99_ns_,
+	_max_ns_ and _mean_ns_.
+
+*bench*
+	A flat object of figures, each with its unit in its key.
+
+Errors are always text on standard error. In JSON, a byte that is not UTF-8
+becomes U+FFFD. In text, such bytes and control characters appear as \\xNN.
+
+# ENVIRONMENT
+
+*ACCEL_DEVICE*
+	The device to use without *-d*. If it is unset, *soft*.
+
+# EXIT STATUS
+
+*0*
+	Success.
+
+*1*
+	A bad file, shape, type or name, a failure of the kernel or the device, or
+	output that could not be written.
+
+*2*
+	A usage error.
+
+# EXAMPLES
+
+Multiply two matrices:
+
+```
+accelctl run matmul a.npy b.npy -o product.npy
+```
+
+Run a kernel of your own that has a scalar result:
+
+```
+accelctl run sum x.npy -o total.npy --module ./sum.so --result 'f32[]'
+```
+
+Chain two kernels, and time the second:
+
+```
+accelctl run add a.npy b.npy -o - | accelctl run softmax - --repeat 1000
+```
+
+# SEE ALSO
+
+*libaccel*(7), *accel_kernel*(7)

@@ -1,0 +1,182 @@
+/* SPDX-License-Identifier: MIT */
+#include "run.h"
+
+#include "signature.h"
+
+#include <string.h>
+
+/* After --timeout has run out, how much longer closing waits for the call. */
+#define CLOSE_TIMEOUT_NS (100 * ACCEL_MILLISECOND)
+
+static int open_device(struct run *run)
+{
+	const struct options *options = run->options;
+	accel_device_options device_options = {
+		.struct_size = sizeof(device_options),
+		.close_timeout_ns = options->given & OPTION(TIMEOUT) ? CLOSE_TIMEOUT_NS : 0,
+	};
+
+	if (accel_device_open(options->device, &device_options, &run->device) ||
+	    accel_module_load(run->device, options->module, &run->module) ||
+	    accel_queue_create(run->device, NULL, &run->queue))
+		return print_library_error();
+	run->signature = signature_of(run->module, run->target);
+	return 0;
+}
+
+static int parse_result_shapes(struct run *run)
+{
+	const struct words *texts = &run->options->results;
+	uint64_t size;
+
+	for (size_t i = 0; i < texts->count; i++) {
+		if (accel_shape_parse(texts->at[i], &run->results[i]) ||
+		    accel_shape_size(&run->results[i], &size))
+			return print_error("--result: %s", accel_error_message());
+	}
+	return 0;
+}
+
+static int open_outputs(struct run *run)
+{
+	return outputs_open(run->outputs, run->output_names, run->output_count);
+}
+
+static int open_inputs(struct run *run)
+{
+	for (size_t i = 0; i < run->arg_count; i++) {
+		if (input_open(&run->inputs[i], run->options->operands.at[1 + i], run->device))
+			return EXIT_FAILURE;
+		run->args[i] = run->inputs[i].reader.shape;
+	}
+	return 0;
+}
+
+static int create_thunk(struct run *run)
+{
+	accel_thunk_info info = { .struct_size = sizeof(info) };
+	accel_thunk_desc desc = {
+		.struct_size = sizeof(desc),
+		.module = run->module,
+		.target = run->target,
+		.args = run->args,
+		.arg_count = run->arg_count,
+		.results = run->options->results.count ? run->results : NULL,
+		.result_count = run->result_count,
+		.config = run->options->config,
+	};
+	accel_status status = accel_thunk_create(run->device, &desc, &run->thunk)
+				      ?: accel_thunk_get_info(run->thunk, &info);
+
+	if (status) {
+		run_explain_failure(run, status);
+		return EXIT_FAILURE;
+	}
+	for (size_t i = 0; i < run->result_count; i++)
+		run->results[i] = info.results[i];
+	return 0;
+}
+
+static int create_result(struct run *run, size_t index)
+{
+	accel_buffer **buffer = &run->buffers[run->arg_count + index];
+	const accel_shape *shape = &run->results[index];
+	accel_buffer_desc desc = { .struct_size = sizeof(desc) };
+	char text[ACCEL_SHAPE_TEXT_SIZE];
+
+	if (accel_shape_size(shape, &desc.size) || accel_buffer_create(run->device, &desc, buffer))
+		return print_error("result %zu, %s: %s", index,
+				   accel_shape_format(shape, text, sizeof(text)),
+				   accel_error_message());
+	if (run->output_count &&
+	    output_reserve(&run->outputs[index], shape, accel_buffer_data(*buffer), desc.size))
+		return EXIT_FAILURE;
+	if (desc.size)
+		memset(accel_buffer_data(*buffer), 0, desc.size);
+	return 0;
+}
+
+static int fill_buffers(struct run *run)
+{
+	for (size_t i = 0; i < run->result_count; i++) {
+		if (create_result(run, i))
+			return EXIT_FAILURE;
+	}
+	for (size_t i = 0; i < run->arg_count; i++) {
+		if (input_load(&run->inputs[i], run->device))
+			return EXIT_FAILURE;
+		run->buffers[i] = run->inputs[i].buffer;
+	}
+	return 0;
+}
+
+/* The report comes before the commit, so that a failure to print it leaves no file either. */
+static int deliver(struct run *run)
+{
+	if (outputs_write(run->outputs, run->output_count) || run_report(run))
+		return EXIT_FAILURE;
+	return outputs_commit(run->outputs, run->output_count);
+}
+
+static void release(struct run *run)
+{
+	outputs_close(run->outputs, run->output_count);
+	for (size_t i = 0; i < run->arg_count; i++)
+		input_close(&run->inputs[i]);
+	for (size_t i = 0; i < run->result_count; i++)
+		accel_buffer_destroy(run->buffers[run->arg_count + i]);
+	accel_thunk_destroy(run->thunk);
+}
+
+/* All that can be checked cheaply is, before any data is read or the kernel runs. */
+static int run_steps(struct run *run)
+{
+	static int (*const steps[])(struct run *) = {
+		parse_result_shapes, open_outputs, open_inputs, create_thunk,
+		fill_buffers,	     run_execute,  deliver,	NULL,
+	};
+	int status = 0;
+
+	for (size_t i = 0; steps[i] && !status; i++)
+		status = steps[i](run);
+	release(run);
+	return status;
+}
+
+static int run_target(const struct options *options)
+{
+	struct run *run;
+	int status;
+
+	if (!options->operands.count)
+		return print_usage_error("run needs a target; 'accelctl info' lists them");
+	run = calloc(1, sizeof(*run));
+	if (!run)
+		return print_no_memory();
+	run->options = options;
+	run->target = options->operands.at[0];
+
+	status = open_device(run) ?: run_assign_operands(run) ?: run_steps(run);
+	accel_queue_destroy(run->queue);
+	accel_module_unload(run->module);
+	accel_device_close(run->device);
+	free(run);
+	return status;
+}
+
+const struct command run_command = {
+	.name = "run",
+	.summary = "run a kernel on NumPy files",
+	.operands = "TARGET [IN.npy]... [-o OUT.npy]...",
+	.details = "Runs a kernel with the input files as its arguments, and writes its results.\n"
+		   "Without --result, the target's own rule gives their shapes, or else the first\n"
+		   "input does. Output files appear only if all goes well. A file named - is\n"
+		   "standard input or output.\n",
+	.examples = "  accelctl run matmul a.npy b.npy -o product.npy\n"
+		    "  accelctl run rms_norm x.npy -o y.npy --config '{eps = 1.0e-5 : f32}'\n"
+		    "  accelctl run sum x.npy -o total.npy --module ./sum.so --result 'f32[]'\n"
+		    "  accelctl run softmax x.npy --repeat 1000\n",
+	.options = OPTION(DEVICE) | OPTION(OUTPUT) | OPTION(MODULE) | OPTION(CONFIG) |
+		   OPTION(RESULT) | OPTION(REPEAT) | OPTION(TIMEOUT) | OPTION(JSON),
+	.run = run_target,
+};
