@@ -14,9 +14,12 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvl
 	-Wformat=2 -Wno-format-nonliteral -Wno-unused-parameter -Wno-missing-field-initializers
 sanitize_asan := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 sanitize_tsan := -fsanitize=thread
+ifneq ($(filter-out asan tsan,$(SANITIZE)),)
+$(error SANITIZE is asan or tsan, not $(SANITIZE))
+endif
 
 # Asked for only when a recipe runs, so that `make setup` can come first.
-pkg_cflags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $1))
+pkg_cflags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags $1))
 pkg_libs = $(shell $(PKG_CONFIG) --libs $1)
 
 ALL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -fPIC -fvisibility=hidden -pthread $(WARNINGS) \
@@ -40,8 +43,9 @@ $(O)/obj/%.o: %.c Makefile | $(O)/.ready
 	$(say) CC $<
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+	$(if $(TIDY),$(Q)$(TIDY) --quiet $< -- $(ALL_CFLAGS) -fno-caret-diagnostics)
 
-$(O)/.ready:
+$(O)/.ready: | need-build
 	@mkdir -p $(O)/bin $(O)/lib/accel
 	@touch $@
 
@@ -49,9 +53,10 @@ $(O)/.ready:
 
 LIB_OBJS := $(call objects,lib/core/*.c lib/memory/*.c lib/thunk/*.c drv/transport/*.c)
 LIB_LIBS = $(call pkg_libs,liburing)
+TRANSPORT_CFLAGS = -Idrv $(call pkg_cflags,liburing)
 
 $(O)/obj/lib/%.o: PART_CFLAGS = -Ilib/include -Ilib -Idrv
-$(O)/obj/drv/transport/%.o: PART_CFLAGS = -Idrv $(call pkg_cflags,liburing) \
+$(O)/obj/drv/transport/%.o: PART_CFLAGS = $(TRANSPORT_CFLAGS) \
 	-DDEVICE_DIR='"$(abspath $(O))/lib/accel"'
 
 # nodelete: threads that have slept in the library run its destructor when they exit.
@@ -106,7 +111,7 @@ ACCELCTL_OBJS := $(call objects,tools/accelctl/*.c)
 
 $(O)/obj/tools/%.o: PART_CFLAGS = -Ilib/include $(call pkg_cflags,jansson)
 
-$(O)/bin/accelctl: $(ACCELCTL_OBJS) $(O)/lib/libaccel.so
+$(O)/bin/accelctl $(O)/install/accelctl: $(ACCELCTL_OBJS) $(O)/lib/libaccel.so
 	$(say) LD $@
 	$(Q)$(LINK) -o $@ $(ACCELCTL_OBJS) $(USE_LIB) $(call pkg_libs,jansson)
 
@@ -115,6 +120,30 @@ all: $(RUNTIME) $(O)/lib/libaccel.a $(O)/bin/accelctl
 clean:
 	rm -rf $(O)
 
+define HELP
+make                 build the library, the soft device and accelctl under $(O)/
+make demo            run an example kernel and a matmul, and print the latency
+make test            run the tests
+make test-clients    run the tests that use NumPy and JAX
+make bench           measure libaccel against its floors and its peers
+make lint            check format and warnings; `make format` mends the format of C
+make install         install under PREFIX ($(PREFIX)); also LIBDIR and DESTDIR
+make uninstall       remove what install put there
+make clean           remove $(O)/
+make setup GOAL...   install the system packages that the goals lack, then make them
+
+SANITIZE=asan|tsan   build with sanitizers, under build/asan or build/tsan
+O=DIR                build under DIR
+V=1                  show each command
+endef
+
+help:
+	@:$(info $(HELP))
+
+include tools/setup.mk
 include tests/tests.mk
+include tests/clients/clients.mk
+include tools/install.mk
+include tools/lint.mk
 
 -include $(shell find $(O)/obj -name '*.d' 2>/dev/null)

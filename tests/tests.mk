@@ -40,5 +40,7 @@ SUITES := unit conformance faults accelctl
 .SECONDARY: $(call objects,tests/modules/*.c)
 test-programs: all $(TEST_MODULES) $(addprefix $(O)/tests/,$(SUITES))
 
-test: test-programs
+$(HARNESS_OBJS) $(call objects,$(SUITES:%=tests/%/*.c)): | need-test
+
+test: test-programs | need-test
 	$(Q)tests/run $(O)
