@@ -74,7 +74,7 @@ typedef struct accel_kernel {
 	 * Checks the arguments' shapes and gives the results'. On entry results[] holds
 	 * call->result_count shapes: the caller's, or else copies of the first argument's. A thunk
 	 * whose caller asked for others than the hook leaves is refused. call->results is NULL.
-	 * With ACCEL_DIM()s it runs again, on the real dimensions, whenever they change.
+	 * With ACCEL_DIM()s it runs again, on the real dimensions, before each execution.
 	 */
 	accel_status (*result_shapes)(const accel_call *call, accel_shape *results);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Element types and shapes, as the host, the device and kernels all see them. */
+/* Element types, shapes and limits, as the host, the device and kernels all see them. */
 #ifndef ACCEL_TYPES_H
 #define ACCEL_TYPES_H
 
@@ -87,6 +87,14 @@ static inline bool accel_array_size(accel_dtype dtype, uint32_t rank, const int6
 	*size = product;
 	return empty || (!huge && product <= INT64_MAX);
 }
+
+/* What a device can do. */
+enum {
+	/* The device works on buffers in place, at the host's view of them. */
+	ACCEL_CAP_SHARED_MEMORY = 1 << 0,
+	/* A module is a shared object built for the host. */
+	ACCEL_CAP_NATIVE_MODULES = 1 << 1,
+};
 
 /* What an attribute holds. Numbered as XLA's XLA_FFI_AttrType. */
 enum {

@@ -13,13 +13,6 @@ typedef struct accel_device_options {
 	uint64_t close_timeout_ns;
 } accel_device_options;
 
-enum {
-	/* The device works on buffers in place, at the host's view of them. */
-	ACCEL_CAP_SHARED_MEMORY = 1 << 0,
-	/* A module is a shared object built for the host. */
-	ACCEL_CAP_NATIVE_MODULES = 1 << 1,
-};
-
 /* The strings last as long as the device. */
 typedef struct accel_device_info {
 	size_t struct_size;

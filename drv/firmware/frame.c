@@ -1,0 +1,224 @@
+/* SPDX-License-Identifier: MIT */
+#include "firmware/frame.h"
+
+enum {
+	HANDOFF_RUNNING,
+	HANDOFF_PARKED,
+	HANDOFF_FINISHED,
+};
+
+void fw_frame_init(struct fw_frame *frame, struct fw *fw, struct fw_queue *queue)
+{
+	frame->call.services = &fw_services;
+	frame->call.threads = fw->threads;
+	frame->fw = fw;
+	frame->queue = queue;
+}
+
+void fw_frame_release(struct fw_frame *frame)
+{
+	port_free(frame->scratch.memory);
+	port_free(frame->shapes.memory);
+}
+
+void *fw_block_grow(struct fw_block *block, size_t size)
+{
+	if (!block->memory || size > block->size) {
+		port_free(block->memory);
+		block->memory = port_alloc(size);
+		block->size = size;
+	}
+	return block->memory;
+}
+
+void fw_frame_enter(struct fw_frame *frame, const struct fw_thunk *thunk,
+		    const accel_tensor *operands)
+{
+	accel_call *call = &frame->call;
+
+	call->target = thunk->kernel.name;
+	call->args = operands;
+	call->results = operands + thunk->arg_count;
+	call->arg_count = thunk->arg_count;
+	call->result_count = thunk->operand_count - thunk->arg_count;
+	call->attrs = thunk->attrs;
+	call->state = thunk->state;
+	frame->message[0] = '\0';
+}
+
+accel_status fw_frame_blame(struct fw_frame *frame, accel_status status)
+{
+	char cause[ACCEL_MESSAGE_SIZE];
+
+	__builtin_memcpy(cause, frame->message, sizeof(cause));
+	if (!cause[0])
+		fw_say(cause, "it returned status %d and no message", (int)status);
+	fw_say(frame->message, "kernel '%s': %s", frame->call.target, cause);
+	if (status == ACCEL_DEADLINE_EXCEEDED)
+		return ACCEL_ABORTED;
+	return status > ACCEL_OK && status <= ACCEL_UNAUTHENTICATED ? status : ACCEL_UNKNOWN;
+}
+
+accel_status fw_frame_apply_rule(struct fw_frame *frame, const accel_kernel *kernel,
+				 accel_shape *shapes)
+{
+	const accel_tensor *results = frame->call.results;
+	accel_status status;
+
+	if (!kernel->result_shapes)
+		return ACCEL_OK;
+	frame->call.results = NULL;
+	port_set_running(kernel->name);
+	status = kernel->result_shapes(&frame->call, shapes);
+	port_set_running(NULL);
+	frame->call.results = results;
+
+	for (uint32_t i = 0; !status && i < frame->call.result_count; i++) {
+		if (shapes[i].rank > ACCEL_MAX_RANK || !accel_dtype_name(shapes[i].dtype))
+			return fw_fail(frame->message, ACCEL_INVALID_ARGUMENT,
+				       "its shape rule gave result %u no valid shape", i);
+	}
+	return status;
+}
+
+accel_status fw_frame_check_results(struct fw_frame *frame, const accel_shape *shapes)
+{
+	for (uint32_t i = 0; i < frame->call.result_count; i++) {
+		const accel_tensor *have = &frame->call.results[i];
+		const accel_shape *want = &shapes[i];
+
+		if (have->dtype == want->dtype && have->rank == want->rank &&
+		    !__builtin_memcmp(have->dims, want->dims, have->rank * sizeof(int64_t)))
+			continue;
+		return fw_fail(
+			frame->message, ACCEL_INVALID_ARGUMENT,
+			"result %u has shape %s, but these arguments give %s", i,
+			accel_call_shape_text(&frame->call, have),
+			accel_call_shape_text(&frame->call, &(accel_tensor){ .dims = want->dims,
+									     .dtype = want->dtype,
+									     .rank = want->rank }));
+	}
+	return ACCEL_OK;
+}
+
+/* Gives one operand its real dimensions, kept in dims[], and its count. */
+static bool substitute(accel_tensor *operand, int64_t *dims, const uint64_t *values)
+{
+	uint64_t size;
+
+	for (uint32_t i = 0; i < operand->rank; i++) {
+		int64_t dim = operand->dims[i];
+
+		dims[i] = dim < 0 ? (int64_t)values[-1 - dim] : dim;
+	}
+	operand->dims = dims;
+	if (!accel_array_size(operand->dtype, operand->rank, dims, &size) || size != (size_t)size)
+		return false;
+	operand->count = size ? (size_t)size / accel_dtype_size(operand->dtype) : 0;
+	return true;
+}
+
+/* The rule has so far seen only symbols, on which it may have guessed, so it runs again. */
+static accel_status apply_dims(struct fw_frame *frame, const struct fw_thunk *thunk,
+			       const uint64_t *values)
+{
+	uint32_t result_count = frame->call.result_count;
+	accel_shape *shapes =
+		fw_block_grow(&frame->shapes, result_count * sizeof(accel_shape) +
+						      thunk->total_rank * sizeof(int64_t));
+	int64_t *dims;
+
+	if (!shapes)
+		return fw_no_memory(frame->message);
+	dims = (int64_t *)(shapes + result_count);
+	for (uint32_t i = 0; i < thunk->operand_count; i++) {
+		if (!substitute(&frame->operands[i], dims, values))
+			return fw_fail(frame->message, ACCEL_INVALID_ARGUMENT,
+				       "operand %u has a negative dimension or is too large", i);
+		dims += frame->operands[i].rank;
+	}
+	for (uint32_t i = 0; i < result_count; i++) {
+		const accel_tensor *result = &frame->call.results[i];
+
+		shapes[i].dtype = result->dtype;
+		shapes[i].rank = result->rank;
+		__builtin_memcpy(shapes[i].dims, result->dims, result->rank * sizeof(int64_t));
+	}
+	return fw_frame_apply_rule(frame, &thunk->kernel, shapes)
+		       ?: fw_frame_check_results(frame, shapes);
+}
+
+static bool bind_operand(struct fw *fw, accel_tensor *operand, uint64_t id, uint64_t offset)
+{
+	struct port_arena *arena = fw_table_find(&fw->tables[FW_ARENA], (uint32_t)id);
+	uint32_t width = accel_dtype_size(operand->dtype);
+
+	if (!arena || id >> 32 || (width && offset & (width - 1)))
+		return false;
+	operand->data = port_arena_resolve(arena, offset, (uint64_t)operand->count * width);
+	return operand->data;
+}
+
+static accel_status bind(struct fw_frame *frame, const struct fw_thunk *thunk,
+			 const uint64_t *words, uint32_t word_count)
+{
+	size_t count = thunk->operand_count;
+
+	if (word_count != 2 * count + thunk->dim_count)
+		return fw_fail(frame->message, ACCEL_INVALID_ARGUMENT,
+			       "the command has %u words, which do not fit the thunk", word_count);
+	for (size_t i = 0; i < count; i++)
+		frame->operands[i] = thunk->operands[i];
+	if (thunk->dim_count) {
+		accel_status status = apply_dims(frame, thunk, words + 2 * count);
+
+		if (status)
+			return status;
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (!bind_operand(frame->fw, &frame->operands[i], words[2 * i], words[2 * i + 1]))
+			return fw_fail(frame->message, ACCEL_INVALID_ARGUMENT,
+				       "operand %zu is misaligned or lies outside its arena", i);
+	}
+	return ACCEL_OK;
+}
+
+accel_status fw_frame_run(struct fw_frame *frame, const struct fw_thunk *thunk,
+			  const uint64_t *words, uint32_t word_count)
+{
+	accel_status status;
+
+	fw_frame_enter(frame, thunk, frame->operands);
+	status = bind(frame, thunk, words, word_count);
+	if (!status) {
+		port_set_running(thunk->kernel.name);
+		status = thunk->kernel.execute(&frame->call);
+		port_set_running(NULL);
+		if (frame->deferred)
+			return fw_frame_resume(frame);
+	}
+	return status ? fw_frame_blame(frame, status) : ACCEL_OK;
+}
+
+accel_status fw_frame_resume(struct fw_frame *frame)
+{
+	/* Pairs with the exchange in fw_frame_finish(), which publishes the kernel's writes. */
+	if (__atomic_exchange_n(&frame->handoff, HANDOFF_PARKED, __ATOMIC_ACQ_REL) !=
+	    HANDOFF_FINISHED)
+		return FW_PENDING;
+	accel_write_once(&frame->handoff, HANDOFF_RUNNING);
+	frame->deferred = false;
+	return frame->status ? fw_frame_blame(frame, frame->status) : ACCEL_OK;
+}
+
+void fw_frame_finish(struct fw_frame *frame, accel_status status)
+{
+	/* The frame may be reused or gone as soon as the exchange is made. */
+	struct port_queue *queue = fw_queue_port(frame->queue);
+
+	frame->status = status;
+	/* Pairs with the exchange in fw_frame_resume(). */
+	if (__atomic_exchange_n(&frame->handoff, HANDOFF_FINISHED, __ATOMIC_ACQ_REL) ==
+	    HANDOFF_PARKED)
+		port_queue_wake(queue);
+}

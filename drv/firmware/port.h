@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The line between the firmware core and a platform. The core makes no OS call and owns no
+ * thread: a port calls the fw_*() functions and supplies the port_*() ones, and the C library's
+ * memcpy, memmove, memset and memcmp.
+ *
+ * A function that takes `message` writes up to ACCEL_MESSAGE_SIZE bytes there when it fails.
+ */
+#ifndef FIRMWARE_PORT_H
+#define FIRMWARE_PORT_H
+
+#include <accel/control.h>
+#include <accel/kernel.h>
+
+struct fw;
+struct fw_queue;
+
+struct port;
+struct port_arena;
+struct port_module;
+struct port_queue;
+
+/* The core, for the port */
+
+struct fw *fw_create(struct port *port);
+
+/* Destroys every object that is left. No queue may be stepping, or have a deferred call. */
+void fw_destroy(struct fw *fw);
+
+/* Serves one request. One thread at a time may do so, while others step queues. */
+void fw_control(struct fw *fw, const struct accel_request *request, struct accel_reply *reply);
+
+enum fw_step {
+	FW_RAN,	   /* a command has ended: step again */
+	FW_EMPTY,  /* step again after a while, or call fw_queue_sleep() */
+	FW_PARKED, /* nothing to do until port_queue_wake() */
+};
+
+/* Runs at most one command, and blocks only if its kernel does. One thread at a time. */
+enum fw_step fw_queue_step(struct fw_queue *queue);
+
+/* Asks the host for a doorbell. False if a command came meanwhile, and the queue is awake. */
+bool fw_queue_sleep(struct fw_queue *queue);
+
+/* Tells the host that it need not ring. cpu is the host CPU that polls, or ACCEL_NO_CPU. */
+void fw_queue_awake(struct fw_queue *queue, uint32_t cpu);
+
+/* Where the host last waited for this queue. Only a hint. */
+uint32_t fw_queue_host_cpu(const struct fw_queue *queue);
+
+__attribute__((cold, format(printf, 2, 3))) void fw_say(char *message, const char *format, ...);
+#define fw_fail(message, status, ...) (fw_say(message, __VA_ARGS__), (accel_status)(status))
+#define fw_no_memory(message) fw_fail(message, ACCEL_RESOURCE_EXHAUSTED, "out of device memory")
+
+/* The port, for the core. Those that take handles find them beside the current request. */
+
+/* Zeroed, and aligned to 128 bytes. */
+void *port_alloc(size_t size);
+void port_free(void *memory);
+
+/* As vsnprintf. */
+void port_format(char *text, size_t size, const char *format, va_list args);
+void port_log(const char *target, const char *line);
+
+/* The kernel whose code this thread is about to run, or NULL, for the crash record. */
+void port_set_running(const char *target);
+
+/* Fills in the reply's threads, capabilities and description. */
+accel_status port_start(struct port *port, const struct accel_request *hello,
+			struct accel_reply *reply);
+
+accel_status port_arena_open(struct port *port, uint64_t size, struct port_arena **arena,
+			     char *message);
+void port_arena_close(struct port_arena *arena);
+
+/* The address of a range, or NULL unless it lies within the arena. */
+void *port_arena_resolve(struct port_arena *arena, uint64_t offset, uint64_t size);
+
+/* *table is NULL if the code has no ACCEL_MODULE(). */
+accel_status port_module_open(struct port *port, const char *path, struct port_module **module,
+			      const accel_module_info **table, char *message);
+void port_module_close(struct port_module *module);
+
+/* From now on the port steps the queue when its doorbell rings. It starts asleep. */
+accel_status port_queue_open(struct port *port, struct fw_queue *queue, uint32_t index,
+			     struct port_queue **opened, char *message);
+
+/* Returns when no thread steps it. A late port_queue_wake() must stay harmless. */
+void port_queue_close(struct port_queue *queue);
+
+/* From any thread: has a parked queue stepped again. */
+void port_queue_wake(struct port_queue *queue);
+
+/* Raises one of the ACCEL_LINE_*. */
+void port_queue_signal(struct port_queue *queue, uint32_t line);
+
+/* As accel_call_parallel_for(), for more than one grain of work. */
+void port_parallel_for(struct port *port, size_t count, size_t grain, accel_range_fn *fn,
+		       void *context);
+
+#endif

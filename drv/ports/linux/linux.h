@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: MIT */
+/* The Linux port: the firmware core as a process on the host's own CPUs. */
+#ifndef PORTS_LINUX_H
+#define PORTS_LINUX_H
+
+#include "firmware/port.h"
+
+#include <pthread.h>
+
+struct port {
+	int handles[ACCEL_MAX_HANDLES]; /* of the current request; -1 if absent or taken */
+	int service_line;
+	uint32_t cpus;
+	uint32_t threads;
+	uint32_t spin_ns;
+	struct workers *workers;
+	struct helpers *helpers;
+};
+
+/* Serves the control socket until the host ends it. Returns with the device still running. */
+struct fw *serve(struct port *port, int socket);
+
+/* Stops the threads and frees everything, for a device that is not a process of its own. */
+void serve_cleanup(struct port *port, struct fw *fw);
+
+/* Takes over one of the current request's handles. */
+accel_status take_handle(struct port *port, int index, int *fd, char *message);
+
+#define fail_errno(message, what) \
+	fw_fail(message, ACCEL_RESOURCE_EXHAUSTED, "the device cannot %s: %m", what)
+
+/* Returns an errno. The thread can report a stack overflow. */
+int thread_start(pthread_t *thread, const char *name, void *(*fn)(void *), void *arg);
+
+uint64_t clock_ns(void);
+
+/* If this thread is on that CPU and may use another, moves it there. */
+void leave_cpu(uint32_t cpu);
+
+/* The threads that step queues. */
+accel_status workers_create(struct port *port, char *message);
+void workers_destroy(struct workers *workers);
+
+/* The threads of parallel-for. */
+accel_status helpers_create(struct port *port, char *message);
+void helpers_destroy(struct helpers *helpers);
+
+/* What belongs to a whole process. The tests replace these to run the device on a thread. */
+void *shared_map(int fd, size_t size);
+void shared_unmap(void *memory, size_t size);
+accel_status crash_record_attach(int page_fd, char *message);
+
+#endif

@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: MIT */
+/* accel-soft, the device process. Its main thread runs no kernels and only watches the owner. */
+#include "ports/linux/linux.h"
+
+#include "common/map.h"
+
+#include <accel/process.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define OWNER_CHECK_MS 1000
+
+void *shared_map(int fd, size_t size)
+{
+	return map_aligned(fd, size);
+}
+
+void shared_unmap(void *memory, size_t size)
+{
+	munmap(memory, size);
+}
+
+static void *control_main(void *arg)
+{
+	static struct port port;
+
+	serve(&port, ACCEL_CONTROL_FD);
+	/* Not exit(), whose destructors would run beneath kernels that are still at work. */
+	fflush(NULL);
+	_exit(0);
+}
+
+/* A child that the owner forked may hold the socket open, so the socket alone does not tell. */
+static void wait_for_owner_to_go(pid_t owner)
+{
+	int pidfd = (int)syscall(SYS_pidfd_open, owner, 0);
+	struct pollfd fds[] = { { ACCEL_CONTROL_FD, 0 }, { pidfd, POLLIN } };
+
+	while (getppid() == owner && poll(fds, 2, pidfd < 0 ? OWNER_CHECK_MS : -1) <= 0)
+		continue;
+}
+
+/* If the host has closed 1 or 2, an arena would get that fd, and a kernel's printf with it. */
+static void fill_standard_fds(void)
+{
+	for (int fd = 0; fd <= STDERR_FILENO; fd++) {
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+			open("/", O_PATH);
+	}
+}
+
+static void prepare_process(void)
+{
+	struct rlimit files;
+
+	fill_standard_fds();
+	fcntl(ACCEL_CONTROL_FD, F_SETFD, FD_CLOEXEC);
+	setvbuf(stdout, NULL, _IOLBF, 0);
+	/* A kernel's output must not stop or kill the device, which is never in the foreground. */
+	signal(SIGTTOU, SIG_IGN);
+	signal(SIGPIPE, SIG_IGN);
+	/* The host may raise its own limit later, and each of its queues takes fds here too. */
+	if (!getrlimit(RLIMIT_NOFILE, &files)) {
+		files.rlim_cur = files.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &files);
+	}
+	/* OpenBLAS runs under our parallel-for: its own pool spins for 110 ms after each call. */
+	setenv("OPENBLAS_NUM_THREADS", "1", 1);
+}
+
+int main(int argc, char **argv)
+{
+	pthread_t control;
+	int type;
+
+	if (argc != 2 || getsockopt(ACCEL_CONTROL_FD, SOL_SOCKET, SO_TYPE, &type,
+				    &(socklen_t){ sizeof(type) })) {
+		fputs("This is libaccel's soft device. The library starts it; try accelctl.\n",
+		      stderr);
+		return 2;
+	}
+	prepare_process();
+	if (thread_start(&control, "accel-control", control_main, NULL))
+		return 1;
+	wait_for_owner_to_go((pid_t)strtol(argv[1], NULL, 10));
+	_exit(0);
+}

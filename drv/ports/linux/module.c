@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: MIT */
+/* A module is a shared object, which the host sends as a sealed copy in a memfd. */
+#include "ports/linux/linux.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#define FLAGS (RTLD_NOW | RTLD_LOCAL)
+
+struct port_module {
+	void *library;
+	int fd;
+	char name[48];
+};
+
+static accel_status loader_failed(const char *name, char *message)
+{
+	const char *reason = dlerror() ?: "unknown error";
+	size_t length = strlen(name);
+
+	if (!strncmp(reason, name, length) && !strncmp(reason + length, ": ", 2))
+		reason += length + 2;
+	return fw_fail(message, ACCEL_INVALID_ARGUMENT, "%s", reason);
+}
+
+/*
+ * The copy cannot find libraries through $ORIGIN. Loading the original brings those in, and a
+ * second try then finds them by soname. Without /proc the original is all that can be loaded.
+ */
+static accel_status load(struct port_module *module, const char *path, char *message)
+{
+	void *original;
+
+	module->library = dlopen(module->name, FLAGS);
+	if (module->library)
+		return ACCEL_OK;
+	original = dlopen(path, FLAGS);
+	if (!original)
+		return loader_failed(path, message);
+	if (access(module->name, F_OK)) {
+		module->library = original;
+		return ACCEL_OK;
+	}
+	module->library = dlopen(module->name, FLAGS);
+	if (!module->library)
+		loader_failed(module->name, message);
+	dlclose(original);
+	return module->library ? ACCEL_OK : ACCEL_INVALID_ARGUMENT;
+}
+
+/* Not under /proc/self, so that a debugger can open it by the same name. */
+static void name_copy(struct port_module *module)
+{
+	char pid[16] = "";
+
+	/* getpid() is another number if /proc belongs to an outer PID namespace. */
+	if (readlink("/proc/self", pid, sizeof(pid) - 1) < 0)
+		memcpy(pid, "self", 5);
+	snprintf(module->name, sizeof(module->name), "/proc/%s/fd/%d", pid, module->fd);
+}
+
+accel_status port_module_open(struct port *port, const char *path, struct port_module **module,
+			      const accel_module_info **table, char *message)
+{
+	struct port_module *opened = port_alloc(sizeof(*opened));
+	accel_status status;
+
+	if (!opened)
+		return fw_no_memory(message);
+	status = take_handle(port, 0, &opened->fd, message);
+	if (status)
+		goto free_module;
+	name_copy(opened);
+	status = load(opened, path, message);
+	if (status)
+		goto close_fd;
+	*table = dlsym(opened->library, "accel_module_table");
+	*module = opened;
+	return ACCEL_OK;
+
+close_fd:
+	close(opened->fd);
+free_module:
+	port_free(opened);
+	return status;
+}
+
+void port_module_close(struct port_module *module)
+{
+	void *resident;
+
+	dlclose(module->library);
+	/*
+	 * The loader knows libraries by name, and keeps some for good, C++ ones above all. Such a
+	 * one keeps its fd, or the next module would get its name and so its code.
+	 */
+	resident = dlopen(module->name, FLAGS | RTLD_NOLOAD);
+	if (resident)
+		dlclose(resident);
+	else
+		close(module->fd);
+	port_free(module);
+}

@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: MIT */
+/* Memory, text, threads and time, from the C library. */
+#include "ports/linux/linux.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#define ALIGNMENT 128
+#define SIGNAL_STACK_SIZE 65536
+#define MIN_STACK_SIZE (8 << 20)
+
+/* calloc leaves large blocks untouched, which an aligned allocation and a memset would not. */
+void *port_alloc(size_t size)
+{
+	char *block = size < PTRDIFF_MAX - ALIGNMENT ? calloc(1, size + ALIGNMENT) : NULL;
+	size_t padding = ALIGNMENT - (uintptr_t)block % ALIGNMENT;
+
+	if (!block)
+		return NULL;
+	block[padding - 1] = (char)(padding - 1);
+	return block + padding;
+}
+
+void port_free(void *memory)
+{
+	char *start = memory;
+
+	if (start)
+		free(start - start[-1] - 1);
+}
+
+void port_format(char *text, size_t size, const char *format, va_list args)
+{
+	vsnprintf(text, size, format, args);
+}
+
+void port_log(const char *target, const char *line)
+{
+	fprintf(stderr, "accel: %s: %s\n", target, line);
+}
+
+struct start {
+	void *(*fn)(void *);
+	void *arg;
+};
+
+static void *thread_main(void *arg)
+{
+	struct start start = *(struct start *)arg;
+	stack_t stack = { .ss_sp = malloc(SIGNAL_STACK_SIZE), .ss_size = SIGNAL_STACK_SIZE };
+	stack_t previous = { .ss_flags = SS_DISABLE };
+
+	free(arg);
+	if (stack.ss_sp)
+		sigaltstack(&stack, &previous);
+	start.fn(start.arg);
+	sigaltstack(&previous, NULL);
+	free(stack.ss_sp);
+	return NULL;
+}
+
+int thread_start(pthread_t *thread, const char *name, void *(*fn)(void *), void *arg)
+{
+	struct start *start = malloc(sizeof(*start));
+	pthread_attr_t attributes;
+	size_t stack_size;
+	int error;
+
+	if (!start)
+		return ENOMEM;
+	*start = (struct start){ fn, arg };
+
+	/* Under `ulimit -s unlimited` the default drops to 2 MiB. */
+	pthread_attr_init(&attributes);
+	pthread_attr_getstacksize(&attributes, &stack_size);
+	if (stack_size < MIN_STACK_SIZE)
+		pthread_attr_setstacksize(&attributes, MIN_STACK_SIZE);
+	error = pthread_create(thread, &attributes, thread_main, start);
+	pthread_attr_destroy(&attributes);
+	if (error)
+		free(start);
+	else
+		pthread_setname_np(*thread, name);
+	return error;
+}
+
+uint64_t clock_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+void leave_cpu(uint32_t cpu)
+{
+	cpu_set_t allowed;
+	cpu_set_t others;
+
+	if ((uint32_t)sched_getcpu() != cpu || sched_getaffinity(0, sizeof(allowed), &allowed))
+		return;
+	others = allowed;
+	CPU_CLR(cpu, &others);
+	if (CPU_COUNT(&others) && !sched_setaffinity(0, sizeof(others), &others))
+		sched_setaffinity(0, sizeof(allowed), &allowed);
+}

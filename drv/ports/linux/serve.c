@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: MIT */
+/* The control channel is a SOCK_SEQPACKET socket, and handles are fds passed over it. */
+#include "ports/linux/linux.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define MAX_THREADS 1024u
+
+static void close_handles(struct port *port)
+{
+	for (int i = 0; i < ACCEL_MAX_HANDLES; i++) {
+		if (port->handles[i] >= 0)
+			close(port->handles[i]);
+	}
+}
+
+static bool receive(struct port *port, int socket, struct accel_request *request)
+{
+	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(port->handles))];
+	struct iovec data = { request, sizeof(*request) };
+	struct msghdr message = {
+		.msg_iov = &data,
+		.msg_iovlen = 1,
+		.msg_control = control,
+		.msg_controllen = sizeof(control),
+	};
+	ssize_t size = TEMP_FAILURE_RETRY(recvmsg(socket, &message, MSG_CMSG_CLOEXEC));
+	struct cmsghdr *header = size > 0 ? CMSG_FIRSTHDR(&message) : NULL;
+
+	memset(port->handles, -1, sizeof(port->handles));
+	if (header && header->cmsg_level == SOL_SOCKET && header->cmsg_type == SCM_RIGHTS)
+		memcpy(port->handles, CMSG_DATA(header), header->cmsg_len - CMSG_LEN(0));
+	return size == sizeof(*request);
+}
+
+accel_status take_handle(struct port *port, int index, int *fd, char *message)
+{
+	*fd = port->handles[index];
+	port->handles[index] = -1;
+	if (*fd < 0)
+		return fw_fail(message, ACCEL_RESOURCE_EXHAUSTED,
+			       "an fd did not reach the device, which may have too many open");
+	return ACCEL_OK;
+}
+
+accel_status port_start(struct port *port, const struct accel_request *hello,
+			struct accel_reply *reply)
+{
+	accel_status status;
+
+	port->cpus = hello->hello.cpus ?: 1;
+	port->threads = hello->hello.threads ?: 1;
+	if (port->threads > MAX_THREADS)
+		port->threads = MAX_THREADS;
+	port->spin_ns = hello->hello.spin_ns;
+
+	status = take_handle(port, 1, &port->service_line, reply->message);
+	if (!status)
+		status = crash_record_attach(port->handles[0], reply->message);
+	if (!status)
+		status = workers_create(port, reply->message);
+	if (!status)
+		status = helpers_create(port, reply->message);
+	if (status)
+		return status;
+
+	reply->hello.threads = port->threads;
+	reply->hello.capabilities = ACCEL_CAP_SHARED_MEMORY | ACCEL_CAP_NATIVE_MODULES;
+	snprintf(reply->hello.description, sizeof(reply->hello.description),
+		 "a process on %u of this machine's CPUs", port->cpus);
+	return ACCEL_OK;
+}
+
+struct fw *serve(struct port *port, int socket)
+{
+	struct fw *fw = fw_create(port);
+	struct accel_request request;
+	struct accel_reply reply;
+
+	*port = (struct port){ .service_line = -1 };
+	while (fw && receive(port, socket, &request)) {
+		fw_control(fw, &request, &reply);
+		close_handles(port);
+		if (TEMP_FAILURE_RETRY(send(socket, &reply, sizeof(reply), MSG_NOSIGNAL)) < 0)
+			break;
+	}
+	return fw;
+}
+
+void serve_cleanup(struct port *port, struct fw *fw)
+{
+	if (fw)
+		fw_destroy(fw);
+	if (port->workers)
+		workers_destroy(port->workers);
+	if (port->helpers)
+		helpers_destroy(port->helpers);
+	if (port->service_line >= 0)
+		close(port->service_line);
+}

@@ -1,0 +1,264 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The threads that step queues. Idle ones sleep in one epoll set of doorbells. There are as many
+ * as there have been queues at once, so a long kernel holds up only its own queue.
+ */
+#include "ports/linux/linux.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <time.h>
+#include <unistd.h>
+
+#define POLLS_PER_CLOCK_READ 32
+#define MIN_SPIN_NS 2000u
+
+enum {
+	CLOSED,
+	IDLE,
+	BUSY,
+	BUSY_AND_RUNG,
+};
+
+/* Never freed before the workers, so a late doorbell or wake finds at worst the next tenant. */
+struct port_queue {
+	_Alignas(128) atomic_int state;
+	struct workers *workers;
+	struct fw_queue *queue;
+	int doorbell; /* changed only under workers->lock */
+	int waiter_line;
+	uint32_t spin_ns;    /* how long to poll next time */
+	uint64_t idle_since; /* when the polling began that ended in sleep */
+};
+
+struct workers {
+	struct port *port;
+	int epoll;
+	int stop;
+	pthread_mutex_t lock;
+	atomic_int free_cpus; /* for polling; each poller has a host thread to leave room for */
+	uint32_t queue_count;
+	uint32_t thread_count;
+	pthread_t threads[ACCEL_MAX_QUEUES];
+	struct port_queue queues[ACCEL_MAX_QUEUES];
+};
+
+/* Polls for at most queue->spin_ns. Short gaps between commands cost no clock read. */
+static enum fw_step poll_ring(struct port_queue *queue)
+{
+	uint64_t start = 0;
+
+	for (;;) {
+		for (int i = 0; i < POLLS_PER_CLOCK_READ; i++) {
+			enum fw_step step = fw_queue_step(queue->queue);
+
+			if (step != FW_EMPTY)
+				return step;
+			accel_relax();
+		}
+
+		uint64_t now = clock_ns();
+
+		if (!start) {
+			/* Here it would only keep the host from submitting. */
+			leave_cpu(fw_queue_host_cpu(queue->queue));
+			fw_queue_awake(queue->queue, (uint32_t)sched_getcpu());
+			start = now;
+		} else if (now - start > queue->spin_ns) {
+			queue->idle_since = start;
+			return FW_EMPTY;
+		}
+	}
+}
+
+/* Polls longer if that would have avoided the sleep that just ended, and less if not. */
+static void adapt_spin(struct port_queue *queue)
+{
+	uint32_t limit = queue->workers->port->spin_ns;
+
+	if (!queue->idle_since)
+		return;
+	if (clock_ns() - queue->idle_since < 2 * (uint64_t)limit)
+		queue->spin_ns = limit;
+	else if (queue->spin_ns / 2 >= MIN_SPIN_NS)
+		queue->spin_ns /= 2;
+	queue->idle_since = 0;
+}
+
+static bool take_cpu(struct workers *workers)
+{
+	int free_cpus = atomic_load(&workers->free_cpus);
+
+	while (free_cpus > 0) {
+		if (atomic_compare_exchange_weak(&workers->free_cpus, &free_cpus, free_cpus - 1))
+			return true;
+	}
+	return false;
+}
+
+/* Steps the queue until it is asleep or parked. */
+static void drain(struct port_queue *queue)
+{
+	bool may_poll = false;
+	enum fw_step step;
+
+	fw_queue_awake(queue->queue, (uint32_t)sched_getcpu());
+	adapt_spin(queue);
+	do {
+		step = fw_queue_step(queue->queue);
+		if (step != FW_EMPTY)
+			continue;
+		may_poll = may_poll || take_cpu(queue->workers);
+		if (may_poll)
+			step = poll_ring(queue);
+	} while (step == FW_RAN || (step == FW_EMPTY && !fw_queue_sleep(queue->queue)));
+	if (may_poll)
+		atomic_fetch_add(&queue->workers->free_cpus, 1);
+}
+
+/* If another worker has the queue, it is told to look once more before it lets go. */
+static void answer_doorbell(struct port_queue *queue)
+{
+	int state = atomic_load(&queue->state);
+
+	do {
+		if (state == CLOSED)
+			return;
+	} while (!atomic_compare_exchange_weak(&queue->state, &state,
+					       state == IDLE ? BUSY : BUSY_AND_RUNG));
+	if (state != IDLE)
+		return;
+	/* One step down: from BUSY_AND_RUNG to BUSY, or from BUSY to IDLE. */
+	do
+		drain(queue);
+	while (atomic_fetch_sub(&queue->state, 1) == BUSY_AND_RUNG);
+}
+
+static void *worker_main(void *arg)
+{
+	struct workers *workers = arg;
+	struct epoll_event event;
+
+	for (;;) {
+		if (epoll_wait(workers->epoll, &event, 1, -1) != 1)
+			continue;
+		if (!event.data.ptr)
+			return NULL;
+		answer_doorbell(event.data.ptr);
+	}
+}
+
+static accel_status add_worker(struct workers *workers, char *message)
+{
+	if (workers->thread_count > workers->queue_count)
+		return ACCEL_OK;
+	errno = thread_start(&workers->threads[workers->thread_count], "accel-worker", worker_main,
+			     workers);
+	if (errno)
+		return fail_errno(message, "start a thread");
+	workers->thread_count++;
+	return ACCEL_OK;
+}
+
+accel_status port_queue_open(struct port *port, struct fw_queue *queue, uint32_t index,
+			     struct port_queue **opened, char *message)
+{
+	struct workers *workers = port->workers;
+	struct port_queue *slot = &workers->queues[index];
+	/* Edge-triggered, so that each write wakes one worker and nobody has to read. */
+	struct epoll_event event = { EPOLLIN | EPOLLET, { .ptr = slot } };
+	int doorbell;
+	accel_status status =
+		add_worker(workers, message) ?: take_handle(port, 0, &doorbell, message);
+
+	if (status)
+		return status;
+	status = take_handle(port, 1, &slot->waiter_line, message);
+	if (status)
+		goto close_doorbell;
+	if (epoll_ctl(workers->epoll, EPOLL_CTL_ADD, doorbell, &event)) {
+		status = fail_errno(message, "watch a doorbell");
+		goto close_line;
+	}
+	*opened = slot;
+	workers->queue_count++;
+	pthread_mutex_lock(&workers->lock);
+	slot->queue = queue;
+	slot->doorbell = doorbell;
+	slot->spin_ns = port->spin_ns;
+	slot->idle_since = 0;
+	atomic_store(&slot->state, IDLE);
+	pthread_mutex_unlock(&workers->lock);
+	return ACCEL_OK;
+
+close_line:
+	close(slot->waiter_line);
+close_doorbell:
+	close(doorbell);
+	return status;
+}
+
+void port_queue_close(struct port_queue *queue)
+{
+	struct workers *workers = queue->workers;
+
+	/* Its work has ended, so a worker that still has it is polling, and not for long. */
+	while (!atomic_compare_exchange_weak(&queue->state, &(int){ IDLE }, CLOSED))
+		nanosleep(&(struct timespec){ .tv_nsec = 20000 }, NULL);
+	pthread_mutex_lock(&workers->lock);
+	epoll_ctl(workers->epoll, EPOLL_CTL_DEL, queue->doorbell, NULL);
+	close(queue->doorbell);
+	pthread_mutex_unlock(&workers->lock);
+	close(queue->waiter_line);
+	workers->queue_count--;
+}
+
+void port_queue_wake(struct port_queue *queue)
+{
+	pthread_mutex_lock(&queue->workers->lock);
+	if (atomic_load(&queue->state) != CLOSED)
+		eventfd_write(queue->doorbell, 1);
+	pthread_mutex_unlock(&queue->workers->lock);
+}
+
+void port_queue_signal(struct port_queue *queue, uint32_t line)
+{
+	eventfd_write(line == ACCEL_LINE_WAITER ? queue->waiter_line
+						: queue->workers->port->service_line,
+		      1);
+}
+
+accel_status workers_create(struct port *port, char *message)
+{
+	struct workers *workers = port_alloc(sizeof(*workers));
+
+	if (!workers)
+		return fw_no_memory(message);
+	port->workers = workers;
+	workers->port = port;
+	workers->free_cpus = port->spin_ns ? (int)(port->cpus + 1) / 2 : 0;
+	pthread_mutex_init(&workers->lock, NULL);
+	for (uint32_t i = 0; i < ACCEL_MAX_QUEUES; i++)
+		workers->queues[i].workers = workers;
+
+	workers->epoll = epoll_create1(EPOLL_CLOEXEC);
+	workers->stop = eventfd(0, EFD_CLOEXEC);
+	if (workers->epoll < 0 || workers->stop < 0 ||
+	    epoll_ctl(workers->epoll, EPOLL_CTL_ADD, workers->stop,
+		      &(struct epoll_event){ .events = EPOLLIN }))
+		return fail_errno(message, "create an epoll set");
+	return ACCEL_OK;
+}
+
+void workers_destroy(struct workers *workers)
+{
+	eventfd_write(workers->stop, 1);
+	while (workers->thread_count)
+		pthread_join(workers->threads[--workers->thread_count], NULL);
+	close(workers->stop);
+	close(workers->epoll);
+	port_free(workers);
+}

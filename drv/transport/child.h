@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+/* A device process: finding it, starting it and making sure that it has gone. */
+#ifndef TRANSPORT_CHILD_H
+#define TRANSPORT_CHILD_H
+
+#include <accel/status.h>
+#include <stddef.h>
+#include <sys/types.h>
+
+struct child {
+	pid_t pid;
+	int pidfd; /* -1 where the kernel has none to give */
+};
+
+/* The full path, in path[PATH_MAX], of one of the files that are installed with the library. */
+accel_status locate(const char *name, char *path);
+
+accel_status child_start(struct child *child, const char *path, int socket);
+
+/* Kills and reaps it. Says how it ended, or leaves "" if someone else collected that. */
+void child_stop(struct child *child, char *how, size_t size);
+
+void describe_signal(int signal, char *text, size_t size);
+
+#endif

@@ -1,0 +1,201 @@
+/* SPDX-License-Identifier: MIT */
+#include "transport/io.h"
+
+#include "transport/clock.h"
+#include "transport/fd.h"
+
+#include <liburing.h>
+#include <poll.h>
+#include <stdlib.h>
+
+/*
+ * Without DEFER_TASKRUN (Linux 6.1) the kernel completes requests by interrupting the thread,
+ * which the host's own system calls would see as EINTR.
+ */
+#define RING_FLAGS (IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN)
+
+int io_use_ring(struct io *io)
+{
+	struct io_uring *ring = malloc(sizeof(*ring));
+	int result = ring ? io_uring_queue_init(2 * IO_MAX_OPS, ring, RING_FLAGS) : -ENOMEM;
+
+	if (result) {
+		free(ring);
+		return -result;
+	}
+	ring->ring_fd = fd_above_stdio(ring->ring_fd);
+	ring->enter_ring_fd = ring->ring_fd;
+	io->ring = ring;
+
+	/* A filter may allow setting a ring up, yet deny using it. */
+	result = io_uring_get_events(ring);
+	if (result < 0)
+		io_close(io);
+	return result < 0 ? -result : 0;
+}
+
+const char *io_explain(int error)
+{
+	switch (error) {
+	case EPERM:
+	case EACCES:
+		return "io_uring is denied by seccomp, a security module or "
+		       "kernel.io_uring_disabled";
+	case ENOSYS:
+		return "the kernel has no io_uring, or a seccomp filter hides it";
+	case EINVAL:
+		return "the kernel is older than 6.1";
+	case ENOMEM:
+		return "no memory for a ring; RLIMIT_MEMLOCK may be too small";
+	default:
+		return "a ring could not be set up";
+	}
+}
+
+void io_close(struct io *io)
+{
+	if (!io->ring)
+		return;
+	io_uring_queue_exit(io->ring);
+	free(io->ring);
+	io->ring = NULL;
+}
+
+void io_start(struct io *io, struct io_op *op)
+{
+	struct io_op **place = io->ops;
+
+	while (*place)
+		place++;
+	*place = op;
+	op->busy = true;
+	op->queued = false;
+}
+
+static struct io_op *end_op(struct io *io, struct io_op *op, int result)
+{
+	struct io_op **place = io->ops;
+
+	while (*place != op)
+		place++;
+	*place = NULL;
+	op->busy = false;
+	op->result = result;
+	return op;
+}
+
+/*
+ * A deadline is a linked, absolute timeout, so a wait that a signal cuts short can simply be
+ * repeated, and no request ever needs cancelling.
+ */
+static void queue_op(struct io *io, struct io_op *op)
+{
+	struct io_uring_sqe *sqe = io_uring_get_sqe(io->ring);
+
+	if (op->kind == IO_EVENT)
+		io_uring_prep_read(sqe, op->fd, &op->count, sizeof(op->count), 0);
+	else if (op->kind == IO_POLL)
+		io_uring_prep_poll_add(sqe, op->fd, POLLIN);
+	else if (op->kind == IO_SEND)
+		io_uring_prep_sendmsg(sqe, op->fd, op->message, MSG_NOSIGNAL);
+	else
+		io_uring_prep_recvmsg(sqe, op->fd, op->message, 0);
+	io_uring_sqe_set_data(sqe, op);
+	op->queued = true;
+	if (op->deadline == NEVER)
+		return;
+
+	sqe->flags |= IOSQE_IO_LINK;
+	op->timespec[0] = (int64_t)(op->deadline / NS_PER_SECOND);
+	op->timespec[1] = (int64_t)(op->deadline % NS_PER_SECOND);
+	sqe = io_uring_get_sqe(io->ring);
+	io_uring_prep_link_timeout(sqe, (struct __kernel_timespec *)op->timespec,
+				   IORING_TIMEOUT_ABS);
+	io_uring_sqe_set_data(sqe, NULL);
+}
+
+static struct io_op *reap(struct io *io)
+{
+	struct io_uring_cqe *cqe;
+
+	while (io_uring_cq_ready(io->ring) && !io_uring_peek_cqe(io->ring, &cqe)) {
+		struct io_op *op = io_uring_cqe_get_data(cqe);
+		int result = cqe->res;
+
+		io_uring_cqe_seen(io->ring, cqe);
+		if (op)
+			return end_op(io, op, result);
+	}
+	return NULL;
+}
+
+static struct io_op *wait_on_ring(struct io *io)
+{
+	struct io_op *op = reap(io);
+	int result;
+
+	if (op)
+		return op;
+	for (int i = 0; i < IO_MAX_OPS; i++) {
+		if (io->ops[i] && !io->ops[i]->queued)
+			queue_op(io, io->ops[i]);
+	}
+	result = io_uring_submit_and_wait(io->ring, 1);
+	/* The host may install a seccomp filter at any time. The busy ops carry on without. */
+	if (result < 0 && result != -EINTR)
+		io_close(io);
+	return NULL;
+}
+
+static int perform(struct io_op *op)
+{
+	ssize_t result = 0;
+
+	if (op->kind == IO_EVENT)
+		result = read(op->fd, &op->count, sizeof(op->count));
+	else if (op->kind == IO_SEND)
+		result = sendmsg(op->fd, op->message, MSG_DONTWAIT | MSG_NOSIGNAL);
+	else if (op->kind == IO_RECEIVE)
+		result = recvmsg(op->fd, op->message, MSG_DONTWAIT);
+	return result < 0 ? -errno : (int)result;
+}
+
+static struct io_op *wait_in_poll(struct io *io)
+{
+	struct pollfd fds[IO_MAX_OPS];
+	struct io_op *ops[IO_MAX_OPS];
+	uint64_t deadline = NEVER;
+	struct timespec left;
+	nfds_t count = 0;
+
+	for (int i = 0; i < IO_MAX_OPS; i++) {
+		struct io_op *op = io->ops[i];
+
+		if (!op)
+			continue;
+		deadline = earlier(deadline, op->deadline);
+		fds[count] = (struct pollfd){ op->fd, op->kind == IO_SEND ? POLLOUT : POLLIN };
+		ops[count++] = op;
+	}
+	ppoll(fds, count, time_left(deadline, &left), NULL);
+
+	for (nfds_t i = 0; i < count; i++) {
+		int result = fds[i].revents ? perform(ops[i]) : -EAGAIN;
+
+		if (result != -EAGAIN)
+			return end_op(io, ops[i], result);
+		if (ops[i]->deadline <= now_ns())
+			return end_op(io, ops[i], -ECANCELED);
+	}
+	return NULL;
+}
+
+struct io_op *io_wait(struct io *io)
+{
+	struct io_op *op;
+
+	do
+		op = io->ring ? wait_on_ring(io) : wait_in_poll(io);
+	while (!op);
+	return op;
+}

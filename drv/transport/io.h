@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Asynchronous I/O for one thread: through an io_uring, or with the same results through ppoll()
+ * and plain system calls. The choice between the two is made here and nowhere else.
+ */
+#ifndef TRANSPORT_IO_H
+#define TRANSPORT_IO_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/socket.h>
+
+#define IO_MAX_OPS 4
+
+enum io_kind {
+	IO_EVENT, /* waits for an event, and clears it */
+	IO_POLL,  /* waits for fd to be readable */
+	IO_SEND,
+	IO_RECEIVE,
+};
+
+/* It must stay in place from io_start() until io_wait() returns it. */
+struct io_op {
+	enum io_kind kind;
+	int fd;
+	struct msghdr *message;
+	uint64_t deadline; /* at which the result is -ECANCELED */
+	int result;	   /* as the system call's, or a negative errno */
+	bool busy;
+	bool queued;	/* on the ring */
+	uint64_t count; /* what IO_EVENT reads */
+	int64_t timespec[2];
+};
+
+/* All zeros is an io without a ring. */
+struct io {
+	struct io_uring *ring;
+	struct io_op *ops[IO_MAX_OPS];
+};
+
+/* Gives it a ring, for the calling thread only. Returns an errno, and works without on failure. */
+int io_use_ring(struct io *io);
+
+/* Why io_use_ring() gave this errno, for people. */
+const char *io_explain(int error);
+
+void io_close(struct io *io);
+
+void io_start(struct io *io, struct io_op *op);
+
+/* Returns the next op to end, whatever signals arrive. At least one must be busy. */
+struct io_op *io_wait(struct io *io);
+
+#endif

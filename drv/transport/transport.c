@@ -1,0 +1,7 @@
+/* SPDX-License-Identifier: MIT */
+#include "transport/transport.h"
+
+const struct transport_ops *const transports[] = {
+	&process_transport,
+	NULL,
+};

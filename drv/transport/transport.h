@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: MIT */
+/* What the library needs of a kind of device: memory, a control channel, and news of its end. */
+#ifndef TRANSPORT_TRANSPORT_H
+#define TRANSPORT_TRANSPORT_H
+
+#include "transport/io.h"
+
+#include <accel/control.h>
+#include <limits.h>
+#include <sys/types.h>
+
+/* Memory that the device can be given. It reads as zeros at first. */
+struct dma {
+	void *base;
+	uint64_t size;
+	int handle;
+};
+
+enum dma_use {
+	DMA_BUFFERS, /* worth huge pages */
+	DMA_CONTROL,
+	DMA_RINGS,
+};
+
+struct message {
+	struct accel_request request;
+	int handle_count;
+	int handles[ACCEL_MAX_HANDLES];
+};
+
+enum transport_event {
+	TRANSPORT_REPLY,
+	TRANSPORT_SERVICE, /* the service line was raised, or the deadline has come */
+	TRANSPORT_GONE,
+};
+
+struct transport {
+	const struct transport_ops *ops;
+	struct dma page;  /* a struct accel_device_page */
+	int service_line; /* an event, which the host raises too */
+	pid_t pid;
+	char builtin_module[PATH_MAX];
+};
+
+struct transport_ops {
+	const char *name;
+	const char *description;
+
+	accel_status (*open)(struct transport **transport);
+	void (*close)(struct transport *transport);
+
+	accel_status (*alloc)(struct transport *transport, enum dma_use use, uint64_t size,
+			      struct dma *dma);
+	void (*free)(struct transport *transport, struct dma *dma);
+
+	/* The rest belong to the service thread, and use its io. */
+
+	/* Only when the previous request has had its reply. The handles stay open until then. */
+	void (*send)(struct transport *transport, struct io *io, const struct message *message);
+
+	/* A changed deadline counts from the next TRANSPORT_SERVICE on. */
+	enum transport_event (*next)(struct transport *transport, struct io *io, uint64_t deadline,
+				     struct accel_reply *reply);
+
+	/* Asks the device to go. */
+	void (*hang_up)(struct transport *transport);
+
+	/* Returns when the device can touch no memory any more, and says how it ended. */
+	void (*stop)(struct transport *transport, struct io *io, char *how, size_t size);
+};
+
+/* Ends with NULL. The first is the default. */
+extern const struct transport_ops *const transports[];
+
+extern const struct transport_ops process_transport;
+
+#endif

@@ -1,0 +1,251 @@
+/* SPDX-License-Identifier: MIT */
+/* Opening and closing a device. */
+#include "core/device.h"
+
+#include "core/desc.h"
+#include "thunk/module.h"
+#include "transport/cpus.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/sysinfo.h>
+
+#define DEFAULT_CONTROL_TIMEOUT (30 * ACCEL_SECOND)
+#define DEFAULT_CLOSE_TIMEOUT (2 * ACCEL_SECOND)
+
+/* A few times what a sleep and a wake-up cost, so that spinning at worst doubles a wait's CPU. */
+#define DEFAULT_SPIN_NS 50000
+
+static void device_free(accel_device *device)
+{
+	if (device->transport)
+		device->transport->ops->close(device->transport);
+	for (int kind = 0; kind < OBJECT_KIND_COUNT; kind++)
+		free(device->ids[kind].free);
+	pthread_mutex_destroy(&device->lock);
+	free(device);
+}
+
+void device_hold(accel_device *device)
+{
+	atomic_fetch_add(&device->holds, 1);
+}
+
+static void device_drop(accel_device *device, size_t holds)
+{
+	if (holds && atomic_fetch_sub(&device->holds, holds) == holds)
+		device_free(device);
+}
+
+void device_unlock(accel_device *device)
+{
+	struct object *garbage = device->garbage;
+	size_t count = 0;
+
+	device->garbage = NULL;
+	pthread_mutex_unlock(&device->lock);
+	for (; garbage; count++) {
+		struct object *object = garbage;
+
+		garbage = object->next_garbage;
+		object->type->free(object);
+	}
+	device_drop(device, count);
+}
+
+accel_status device_refuse(const accel_device *device)
+{
+	if (!device)
+		return fail(ACCEL_INVALID_ARGUMENT, "the device is NULL");
+	if (device_inherited(device))
+		return fail(ACCEL_FAILED_PRECONDITION,
+			    "device '%s' was opened before fork(); open another in the child",
+			    device->name.text);
+	/* Pairs with the store in the service thread's end_device(). */
+	if (atomic_load_explicit(&device->state, memory_order_acquire) == ACCEL_DEVICE_LOST)
+		return fail(ACCEL_DEVICE_LOST, "%s", device->cause);
+	return fail(ACCEL_FAILED_PRECONDITION, "device '%s' has been closed", device->name.text);
+}
+
+void device_fault(accel_device *device, const char *what)
+{
+	const char *none = NULL;
+
+	if (atomic_compare_exchange_strong(&device->fault, &none, what))
+		device_wake_service(device);
+}
+
+static accel_status choose_io(accel_device *device)
+{
+	int error = device->name.io == IO_SYSCALLS ? 0 : sleep_probe_ring();
+
+	device->use_ring = device->name.io != IO_SYSCALLS && !error;
+	device->io_reason = device->use_ring ? "" : "the device's name asks for it";
+	if (error)
+		device->io_reason = io_explain(error);
+	if (error && device->name.io == IO_URING)
+		return fail(ACCEL_UNAVAILABLE, "%s", device->io_reason);
+	return ACCEL_OK;
+}
+
+static accel_status greet(accel_device *device)
+{
+	struct accel_reply *reply = &device->greeting;
+	uint32_t cpus = cpus_usable();
+	accel_status status;
+
+	if (device->name.spin_us != SPIN_UNSET)
+		device->spin_ns = device->name.spin_us * 1000;
+	else if (cpus > 1)
+		device->spin_ns = DEFAULT_SPIN_NS;
+	device->hello.message = (struct message){
+		.request.op = ACCEL_REQUEST_HELLO,
+		.request.hello = { ACCEL_PROTOCOL, cpus, device->name.threads ?: cpus,
+				   device->spin_ns },
+		.handle_count = 2,
+		.handles = { device->transport->page.handle, device->transport->service_line },
+	};
+	status = request_call(device, &device->hello, reply);
+	if (status)
+		return status;
+	reply->hello.firmware[sizeof(reply->hello.firmware) - 1] = '\0';
+	reply->hello.description[sizeof(reply->hello.description) - 1] = '\0';
+	if (reply->hello.protocol != ACCEL_PROTOCOL)
+		return fail(ACCEL_FAILED_PRECONDITION,
+			    "firmware %s speaks protocol %u, but libaccel %s needs %u",
+			    reply->hello.firmware, reply->hello.protocol, ACCEL_VERSION,
+			    ACCEL_PROTOCOL);
+	return ACCEL_OK;
+}
+
+static accel_device *device_new(const struct device_name *name, const accel_device_options *options)
+{
+	accel_device *device = calloc(1, sizeof(*device));
+	struct sysinfo system;
+
+	if (!device)
+		return NULL;
+	device->name = *name;
+	device->options.control_timeout_ns = options->control_timeout_ns ?: DEFAULT_CONTROL_TIMEOUT;
+	device->options.close_timeout_ns = options->close_timeout_ns ?: DEFAULT_CLOSE_TIMEOUT;
+	device->memory_limit =
+		sysinfo(&system) ? INT64_MAX : (uint64_t)system.totalram * system.mem_unit;
+	device->generation = fork_watch();
+	device->holds = 1;
+	device->close_by = NEVER;
+	pthread_mutex_init(&device->lock, NULL);
+	list_init(&device->requests);
+	heap_init(&device->buffer_heap, device, DMA_BUFFERS);
+	heap_init(&device->control_heap, device, DMA_CONTROL);
+	return device;
+}
+
+static accel_status start(accel_device *device)
+{
+	accel_status status = choose_io(device) ?: device->name.ops->open(&device->transport);
+
+	if (status)
+		return status;
+	status = thread_spawn(&device->service, "accel-service", service_main, device);
+	if (status)
+		device->transport->ops->stop(device->transport, &(struct io){ 0 }, device->cause,
+					     sizeof(device->cause));
+	return status;
+}
+
+static void on_drained(struct usage *drain)
+{
+	drain->device->drained = true;
+}
+
+static void shut_down(accel_device *device, uint64_t timeout)
+{
+	atomic_compare_exchange_strong(&device->state, &(accel_status){ ACCEL_OK },
+				       ACCEL_FAILED_PRECONDITION);
+	device_lock(device);
+	device->close_by = earlier(deadline_after(now_ns(), timeout), NEVER - 1);
+	device->drain.queues = UINT64_MAX;
+	usage_retire(&device->drain, device, on_drained);
+	device_wake_service(device);
+	device_unlock(device);
+	pthread_join(device->service, NULL);
+
+	device_lock(device);
+	module_drop(device->builtin);
+	device->builtin = NULL;
+	heap_trim(&device->buffer_heap);
+	heap_trim(&device->control_heap);
+	device_unlock(device);
+	device_drop(device, 1);
+}
+
+accel_status accel_device_open(const char *name, const accel_device_options *options,
+			       accel_device **device)
+{
+	accel_device_options known;
+	struct device_name parsed;
+	accel_device *opened;
+	accel_status status;
+
+	if (!device)
+		return fail_null("device");
+	*device = NULL;
+	status = DESC_READ(accel_device_options, &known, options) ?: name_parse(name, &parsed);
+	if (status)
+		return status;
+	opened = device_new(&parsed, &known);
+	if (!opened)
+		return fail_no_memory();
+
+	status = start(opened);
+	if (status) {
+		device_free(opened);
+		goto failed;
+	}
+	status = greet(opened);
+	if (status) {
+		shut_down(opened, 0);
+		goto failed;
+	}
+	*device = opened;
+	return ACCEL_OK;
+failed:
+	return fail(status, "cannot open device '%s': %s", parsed.text, error_message());
+}
+
+void accel_device_close(accel_device *device)
+{
+	if (device && !device_inherited(device))
+		shut_down(device, device->options.close_timeout_ns);
+}
+
+accel_status accel_device_get_info(accel_device *device, accel_device_info *info)
+{
+	uint64_t used;
+
+	if (!device || device_inherited(device))
+		return device_refuse(device);
+	device_lock(device);
+	used = device->memory_used;
+	device_unlock(device);
+	return DESC_WRITE(accel_device_info, info, .name = device->name.text,
+			  .description = device->greeting.hello.description,
+			  .firmware = device->greeting.hello.firmware,
+			  .io = device->use_ring ? "io_uring" : "syscalls",
+			  .io_reason = device->io_reason,
+			  .capabilities = device->greeting.hello.capabilities,
+			  .memory_limit = device->memory_limit, .memory_used = used,
+			  .spin_ns = device->spin_ns, .protocol = device->greeting.hello.protocol,
+			  .threads = device->greeting.hello.threads, .pid = device->transport->pid,
+			  .status = atomic_load(&device->state));
+}
+
+accel_status accel_device_list(size_t index, accel_device_entry *entry)
+{
+	for (size_t i = 0; transports[i]; i++) {
+		if (i == index)
+			return DESC_WRITE(accel_device_entry, entry, .name = transports[i]->name,
+					  .description = transports[i]->description);
+	}
+	return fail(ACCEL_NOT_FOUND, "there is no device number %zu", index);
+}

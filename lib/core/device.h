@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A device. One lock covers all that is not on the fast path: ids, requests, heaps and watches.
+ * It is taken before a queue's locks, and never held across a sleep.
+ */
+#ifndef CORE_DEVICE_H
+#define CORE_DEVICE_H
+
+#include "core/name.h"
+#include "core/watch.h"
+#include "memory/heap.h"
+#include "transport/clock.h"
+#include "transport/error.h"
+#include "transport/fd.h"
+#include "transport/sleep.h"
+
+#include <accel/device.h>
+#include <pthread.h>
+
+struct accel_device {
+	/* ACCEL_OK while it takes work. Every submit reads these two. */
+	_Atomic accel_status state;
+	unsigned generation;
+
+	/* Fixed once it is open. */
+	bool use_ring;
+	uint32_t spin_ns;
+	const char *io_reason;
+	uint64_t memory_limit;
+	accel_device_options options;
+	struct transport *transport;
+	struct device_name name;
+	struct accel_reply greeting;
+	struct request hello;
+	pthread_t service;
+
+	atomic_size_t holds;	     /* the owner's, and one for each object */
+	_Atomic(const char *) fault; /* how the device broke the protocol, if it has */
+	char cause[ERROR_SIZE];	     /* why it was lost; published by state */
+
+	pthread_mutex_t lock;
+	struct list requests; /* the oldest has been sent, or is about to be */
+	struct object *garbage;
+	struct ids ids[OBJECT_KIND_COUNT];
+	struct heap buffer_heap;
+	struct heap control_heap;
+	uint64_t memory_used;
+	accel_module *builtin;
+	uint64_t close_by; /* NEVER until it is being closed */
+	struct usage drain;
+	bool drained;
+	bool ended; /* the device has stopped, and the service thread is no longer needed */
+	accel_queue *queues[ACCEL_MAX_QUEUES];
+};
+
+/* An inherited handle is the parent's: its threads are missing here and its locks may be held. */
+static inline bool device_inherited(const accel_device *device)
+{
+	return device->generation != fork_generation;
+}
+
+__attribute__((cold)) accel_status device_refuse(const accel_device *device);
+
+/* Fails unless the device takes work. */
+static inline accel_status device_check(const accel_device *device)
+{
+	if (device && !device_inherited(device) &&
+	    !atomic_load_explicit(&device->state, memory_order_relaxed))
+		return ACCEL_OK;
+	return device_refuse(device) ?: ACCEL_UNKNOWN;
+}
+
+static inline void device_lock(accel_device *device)
+{
+	pthread_mutex_lock(&device->lock);
+}
+
+/* Then frees the objects that ended meanwhile, and with the last of them the device. */
+void device_unlock(accel_device *device);
+
+void device_hold(accel_device *device);
+
+static inline void device_wake_service(const accel_device *device)
+{
+	event_raise(device->transport->service_line);
+}
+
+/* The device wrote something impossible, and will be stopped. Takes no lock. */
+__attribute__((cold)) void device_fault(accel_device *device, const char *what);
+
+/* A failure that the device reports must not read as success, or as one of the host's own. */
+static inline accel_status status_from_device(accel_status status)
+{
+	if (status == ACCEL_DEADLINE_EXCEEDED)
+		return ACCEL_ABORTED;
+	return status > ACCEL_OK && status <= ACCEL_UNAUTHENTICATED ? status : ACCEL_UNKNOWN;
+}
+
+/* The body of the thread that talks to the device. It returns when the device has stopped. */
+void *service_main(void *device);
+
+/* Starts a thread of the library's own, which takes none of the host's signals. */
+accel_status thread_spawn(pthread_t *thread, const char *name, void *(*fn)(void *), void *arg);
+
+#define fail_null(what) fail(ACCEL_INVALID_ARGUMENT, "%s: %s is NULL", __func__, what)
+
+#endif

@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: MIT */
+#include "core/history.h"
+
+#include "core/text.h"
+#include "transport/error.h"
+
+#include <stdlib.h>
+
+accel_status history_init(struct history *history, uint32_t capacity)
+{
+	/* Its pages stay untouched until something fails. */
+	*history = (struct history){ reallocarray(NULL, capacity, sizeof(struct failure)),
+				     .capacity = capacity };
+	return history->failures ? ACCEL_OK : fail_no_memory();
+}
+
+void history_destroy(struct history *history)
+{
+	free(history->failures);
+}
+
+static struct failure *nth(const struct history *history, uint64_t n)
+{
+	return &history->failures[n % history->capacity];
+}
+
+uint64_t history_last_failed(const struct history *history)
+{
+	return history->count ? nth(history, history->count - 1)->last : 0;
+}
+
+void history_resume(struct history *history, uint64_t seq)
+{
+	if (history_last_failed(history) == STILL_FAILING)
+		nth(history, history->count - 1)->last = seq - 1;
+}
+
+void history_fail(struct history *history, uint64_t seq, accel_status status, const char *message)
+{
+	struct failure *failure = nth(history, history->count);
+
+	history_resume(history, seq);
+	if (history->count++ >= history->capacity)
+		history->forgotten = failure->last;
+	failure->first = seq;
+	failure->last = STILL_FAILING;
+	failure->status = status;
+	text_from_device(failure->message, message, sizeof(failure->message));
+}
+
+accel_status history_judge(const struct history *history, uint64_t seq)
+{
+	uint64_t low = history->count > history->capacity ? history->count - history->capacity : 0;
+	uint64_t high = history->count;
+
+	if (seq && seq <= history->forgotten)
+		return fail(ACCEL_OUT_OF_RANGE,
+			    "fence %llu is too old to judge: a queue remembers %u failures",
+			    (unsigned long long)seq, history->capacity);
+	while (low < high) {
+		uint64_t middle = low + (high - low) / 2;
+		const struct failure *failure = nth(history, middle);
+
+		if (seq < failure->first)
+			high = middle;
+		else if (seq > failure->last)
+			low = middle + 1;
+		else if (seq == failure->first)
+			return fail(failure->status, "%s", failure->message);
+		else
+			return fail(ACCEL_ABORTED,
+				    "not run, as earlier work on the queue failed: %s",
+				    failure->message);
+	}
+	return ACCEL_OK;
+}

@@ -1,0 +1,207 @@
+/* SPDX-License-Identifier: MIT */
+/* Creating and destroying a queue. */
+#include "core/queue.h"
+
+#include "core/desc.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define DEFAULT_DEPTH 1024
+#define DEFAULT_SUBMIT_TIMEOUT (30 * ACCEL_SECOND)
+
+/* A history as deep as the ring can judge every command that was in flight together. */
+#define MIN_HISTORY 64
+
+static accel_queue *queue_of(struct object *object)
+{
+	return container_of(object, accel_queue, object);
+}
+
+static void queue_detach(struct object *object)
+{
+	accel_queue *queue = queue_of(object);
+
+	if (queue->arena)
+		object_release_locked(&queue->arena->object);
+}
+
+static void queue_free(struct object *object)
+{
+	accel_queue *queue = queue_of(object);
+
+	fd_close(&queue->doorbell);
+	fd_close(&queue->waiter_line);
+	history_destroy(&queue->progress.history);
+	pthread_mutex_destroy(&queue->submit.lock);
+	pthread_mutex_destroy(&queue->progress.lock);
+	free(queue);
+}
+
+static const struct object_type queue_type = {
+	OBJECT_QUEUE, "queues",	  ACCEL_MAX_QUEUES, ACCEL_REQUEST_QUEUE_DESTROY,
+	queue_detach, queue_free,
+};
+
+static accel_queue *queue_new(const accel_device *device, const accel_queue_desc *desc)
+{
+	accel_queue *queue = aligned_alloc(_Alignof(accel_queue), sizeof(*queue));
+
+	if (!queue)
+		return NULL;
+	memset(queue, 0, sizeof(*queue));
+	queue->submit_timeout_ns = desc->submit_timeout_ns ?: DEFAULT_SUBMIT_TIMEOUT;
+	queue->nonblocking = desc->flags & ACCEL_QUEUE_NONBLOCK;
+	queue->doorbell = -1;
+	queue->waiter_line = -1;
+	queue->wait.spin_ns = device->spin_ns;
+	pthread_mutex_init(&queue->submit.lock, NULL);
+	pthread_mutex_init(&queue->progress.lock, NULL);
+	list_init(&queue->watches);
+	return queue;
+}
+
+static accel_status connect_rings(accel_queue *queue, uint32_t depth)
+{
+	struct message message = {
+		.request.op = ACCEL_REQUEST_QUEUE_CREATE,
+		.request.queue = { .first_seq = 1, .depth = depth },
+		.handle_count = 2,
+	};
+	accel_status status;
+
+	queue->doorbell = event_create();
+	if (queue->doorbell >= 0)
+		queue->waiter_line = event_create();
+	if (queue->waiter_line < 0)
+		return fail_errno(errno, "cannot create an eventfd");
+
+	/* An arena of their own: it is zeroed, and a kernel that overruns a buffer misses it. */
+	status = arena_create(queue->object.device, DMA_RINGS, accel_ring_size(depth),
+			      &queue->arena);
+	if (status)
+		return status;
+	queue->ring = accel_ring_at(queue->arena->dma.base, depth);
+	queue->ring.header->host_cpu = ACCEL_NO_CPU;
+
+	message.request.data.arena = queue->arena->object.id;
+	message.request.data.size = queue->arena->dma.size;
+	message.handles[0] = queue->doorbell;
+	message.handles[1] = queue->waiter_line;
+	return object_ask(&queue->object, &message, NULL);
+}
+
+/* From here on the service thread would end its work if the device stopped. */
+static accel_status enlist(accel_queue *queue)
+{
+	accel_device *device = queue->object.device;
+	uint32_t index = ACCEL_ID_INDEX(queue->object.id);
+	accel_status status;
+
+	queue->bit = UINT64_C(1) << index % 64;
+	queue->usage.queues = queue->bit;
+	device_lock(device);
+	status = device_check(device);
+	if (!status)
+		device->queues[index] = queue;
+	device_unlock(device);
+	return status;
+}
+
+static accel_status check_desc(const accel_queue_desc *desc, uint32_t *depth)
+{
+	if (desc->flags & ~(uint32_t)ACCEL_QUEUE_NONBLOCK)
+		return fail(ACCEL_INVALID_ARGUMENT, "unknown queue flags %#x", desc->flags);
+	if (desc->depth > ACCEL_MAX_DEPTH)
+		return fail(ACCEL_INVALID_ARGUMENT, "a queue's depth is at most %u, not %u",
+			    ACCEL_MAX_DEPTH, desc->depth);
+	*depth = desc->depth ? 1 : DEFAULT_DEPTH;
+	while (*depth < desc->depth)
+		*depth *= 2;
+	return ACCEL_OK;
+}
+
+accel_status accel_queue_create(accel_device *device, const accel_queue_desc *desc,
+				accel_queue **queue)
+{
+	accel_queue_desc known;
+	accel_queue *made;
+	accel_status status;
+	uint32_t depth;
+
+	if (!queue)
+		return fail_null("queue");
+	*queue = NULL;
+	status = device_check(device) ?: DESC_READ(accel_queue_desc, &known, desc);
+	if (!status)
+		status = check_desc(&known, &depth);
+	if (status)
+		return status;
+	made = queue_new(device, &known);
+	if (!made)
+		return fail_no_memory();
+	status = history_init(&made->progress.history, depth < MIN_HISTORY ? MIN_HISTORY : depth);
+	if (!status)
+		status = object_init(&made->object, device, &queue_type);
+	if (status) {
+		queue_free(&made->object);
+		return status;
+	}
+	status = connect_rings(made, depth) ?: enlist(made);
+	if (status) {
+		object_release(&made->object);
+		return fail(status, "cannot create a queue: %s", error_message());
+	}
+	*queue = made;
+	return ACCEL_OK;
+}
+
+static void queue_release(struct usage *usage)
+{
+	accel_queue *queue = container_of(usage, accel_queue, usage);
+
+	/* Its remaining watches are all due, and nobody will look at them after this. */
+	watch_flush(queue);
+	usage->device->queues[ACCEL_ID_INDEX(queue->object.id)] = NULL;
+	object_release_locked(&queue->object);
+}
+
+void accel_queue_destroy(accel_queue *queue)
+{
+	if (queue)
+		usage_destroy(&queue->usage, queue->object.device, queue_release);
+}
+
+accel_fence accel_queue_fence(accel_queue *queue)
+{
+	return (accel_fence){ queue, queue ? queue_submitted(queue) : 0 };
+}
+
+void accel_queue_clear(accel_queue *queue)
+{
+	if (!queue || device_inherited(queue->object.device))
+		return;
+	pthread_mutex_lock(&queue->submit.lock);
+	queue->submit.next_flags |= ACCEL_COMMAND_CLEAR;
+	pthread_mutex_unlock(&queue->submit.lock);
+}
+
+accel_status accel_queue_get_info(accel_queue *queue, accel_queue_info *info)
+{
+	const struct accel_ring_header *header;
+	uint64_t ended;
+
+	if (!queue)
+		return fail_null("queue");
+	if (device_inherited(queue->object.device))
+		return device_refuse(queue->object.device);
+	header = queue->ring.header;
+	ended = queue_progress(queue);
+	return DESC_WRITE(accel_queue_info, info, .depth = queue->ring.mask + 1,
+			  .device_asleep = accel_read_once(&header->nap) != 0,
+			  .submitted = queue_submitted(queue),
+			  .ended = earlier(ended, queue_submitted(queue)),
+			  .executed = accel_read_once(&header->executed),
+			  .device_sleeps = accel_read_once(&header->sleeps),
+			  .doorbells = queue->submit.doorbells, .host_sleeps = queue->wait.sleeps);
+}

@@ -1,0 +1,259 @@
+/* SPDX-License-Identifier: MIT */
+/* The host's side of a queue's rings. Every barrier, and the choice to ring, is here. */
+#include "core/queue.h"
+
+#include <sched.h>
+
+/* How far ahead a slot's line is claimed, so that announcing it need not wait for that. */
+#define PREFETCH_SLOTS 8
+
+/* How long a submit to a full ring holds out for a good batch of slots, and not just its own. */
+#define BATCH_WAIT_NS ACCEL_MILLISECOND
+
+static struct accel_slot *slot_at(const accel_queue *queue, uint64_t seq)
+{
+	return &queue->ring.slots[seq & queue->ring.mask];
+}
+
+static void prefetch_for_writing(const void *address)
+{
+#ifdef __x86_64__
+	/* The builtin would fetch it shared unless the whole file were built for newer CPUs. */
+	__asm__ volatile("prefetchw %0" : : "m"(*(const char *)address));
+#else
+	__builtin_prefetch(address, 1);
+#endif
+}
+
+static void write_slots(accel_queue *queue, uint64_t first, uint64_t header, const uint64_t *words,
+			uint32_t count)
+{
+	struct accel_slot *slot = slot_at(queue, first);
+	uint32_t i = 0;
+
+	/* The head comes last, in one go, since the device may be pulling at its line. */
+	for (uint64_t seq = first + 1; ACCEL_HEAD_WORDS + i < count; seq++) {
+		struct accel_slot *more = slot_at(queue, seq);
+
+		accel_write_once(&more->seq, 0);
+		for (uint32_t j = 0; j < ACCEL_MORE_WORDS && ACCEL_HEAD_WORDS + i < count; j++)
+			accel_write_once(&more->more[j], words[ACCEL_HEAD_WORDS + i++]);
+	}
+	accel_write_once(&slot->head.header, header);
+	for (i = 0; i < count && i < ACCEL_HEAD_WORDS; i++)
+		accel_write_once(&slot->head.words[i], words[i]);
+}
+
+/* Returns whether the caller must ring the doorbell, which one submit does for each sleep. */
+static bool announce(accel_queue *queue, uint64_t first)
+{
+	uint32_t nap;
+
+	/* Pairs with the device, which announces nap and then checks the slot. */
+	accel_announce(&slot_at(queue, first)->seq, first);
+	nap = accel_check(&queue->ring.header->nap);
+	if (!nap || nap == queue->submit.rung_nap)
+		return false;
+	queue->submit.rung_nap = nap;
+	return true;
+}
+
+static accel_status no_room(const accel_queue *queue, accel_status status)
+{
+	if (status == ACCEL_INTERRUPTED)
+		return fail(status, "interrupted while waiting for room in the queue");
+	if (queue->nonblocking)
+		return fail(ACCEL_UNAVAILABLE, "the queue is full, and submitting would block");
+	return fail(status, "the queue's %u slots stayed full for %g s", queue->ring.mask + 1,
+		    (double)queue->submit_timeout_ns / ACCEL_SECOND);
+}
+
+/* Waits until slot `last` is free, and if that is quick, until a quarter of the ring is. */
+static accel_status await_room(accel_queue *queue, uint64_t last, uint64_t deadline)
+{
+	uint64_t depth = queue->ring.mask + 1;
+	uint64_t needed = last - depth;
+	uint64_t batch = earlier(needed + depth / 4, queue_submitted(queue));
+	uint64_t left = deadline - earlier(deadline, now_ns());
+	accel_status status;
+
+	if (queue->nonblocking || !left)
+		return ACCEL_DEADLINE_EXCEEDED;
+	status = queue_await(queue, batch, earlier(left, BATCH_WAIT_NS));
+	if (status != ACCEL_DEADLINE_EXCEEDED)
+		return status;
+	return queue_await(queue, needed, deadline - earlier(deadline, now_ns()));
+}
+
+/* Called and returns with the submit lock held, but does not hold it while it waits. */
+static accel_status make_room(accel_queue *queue, uint32_t slots)
+{
+	uint32_t depth = queue->ring.mask + 1;
+	uint64_t deadline = 0;
+
+	if (slots > depth)
+		return fail(ACCEL_RESOURCE_EXHAUSTED,
+			    "the command needs %u slots, but the queue's depth is %u", slots,
+			    depth);
+	for (;;) {
+		uint64_t last = queue_submitted(queue) + slots;
+		uint64_t ended = queue_progress(queue);
+		accel_status status;
+
+		if (ended == UINT64_MAX)
+			return device_refuse(queue->object.device);
+		queue->submit.limit = ended + depth;
+		if (last <= queue->submit.limit)
+			return ACCEL_OK;
+		if (!deadline)
+			deadline = deadline_after(now_ns(), queue->submit_timeout_ns);
+		pthread_mutex_unlock(&queue->submit.lock);
+		status = await_room(queue, last, deadline);
+		pthread_mutex_lock(&queue->submit.lock);
+		if (status)
+			return no_room(queue, status);
+	}
+}
+
+accel_status queue_push(accel_queue *queue, uint8_t op, uint32_t object, const uint64_t *words,
+			uint32_t count, accel_fence *fence)
+{
+	uint32_t slots = accel_slots_for(count);
+	uint64_t first;
+	bool must_ring;
+
+	pthread_mutex_lock(&queue->submit.lock);
+	if (queue_submitted(queue) + slots > queue->submit.limit) {
+		accel_status status = make_room(queue, slots);
+
+		if (status) {
+			pthread_mutex_unlock(&queue->submit.lock);
+			return status;
+		}
+	}
+	first = queue_submitted(queue) + 1;
+	atomic_store_explicit(&queue->submit.seq, first + slots - 1, memory_order_relaxed);
+	write_slots(queue, first,
+		    accel_header(op, queue->submit.next_flags, (uint16_t)count, object), words,
+		    count);
+	must_ring = announce(queue, first);
+	queue->submit.next_flags = 0;
+	prefetch_for_writing(slot_at(queue, first + PREFETCH_SLOTS));
+	pthread_mutex_unlock(&queue->submit.lock);
+
+	if (must_ring) {
+		atomic_fetch_add_explicit(&queue->submit.doorbells, 1, memory_order_relaxed);
+		event_raise(queue->doorbell);
+	}
+	if (fence)
+		*fence = (accel_fence){ queue, first + slots - 1 };
+	return ACCEL_OK;
+}
+
+/* Takes in the completions of commands up to done. False if they make no sense. */
+static bool read_completions(accel_queue *queue, uint64_t done)
+{
+	/* Pairs with the device's publishing of each completion. */
+	uint64_t written = accel_acquire(&queue->ring.header->completions);
+	struct history *history = &queue->progress.history;
+	uint64_t last = queue->progress.ended;
+
+	if (written == queue->progress.completions)
+		return true;
+	if (written - queue->progress.completions > queue->ring.mask + 1)
+		return false;
+	for (; queue->progress.completions < written; queue->progress.completions++) {
+		const struct accel_completion *completion =
+			&queue->ring.completions[queue->progress.completions & queue->ring.mask];
+		uint64_t seq = accel_read_once(&completion->seq);
+		accel_status status = accel_read_once(&completion->status);
+
+		if (seq <= last || seq > queue_submitted(queue))
+			return false;
+		if (seq > done)
+			break;
+		if (status)
+			history_fail(history, seq, status_from_device(status), completion->message);
+		else
+			history_resume(history, seq);
+		last = seq;
+	}
+	atomic_store_explicit(&queue->progress.last_failed, history_last_failed(history),
+			      memory_order_release);
+	return true;
+}
+
+/* Under the progress lock. Once a device has lied, nothing more that it says is believed. */
+static void harvest(accel_queue *queue)
+{
+	/* Pairs with the device's announcement of done, which publishes the kernels' writes. */
+	uint64_t done = accel_acquire(&queue->ring.header->done);
+	uint64_t ended = atomic_load_explicit(&queue->progress.ended, memory_order_relaxed);
+
+	if (done == ended || ended == UINT64_MAX || queue->progress.corrupt)
+		return;
+	if (done < ended || done > queue_submitted(queue) || !read_completions(queue, done)) {
+		queue->progress.corrupt = true;
+		device_fault(queue->object.device, "it corrupted a queue's rings");
+		return;
+	}
+	/* Pairs with the loads in queue_progress(), and publishes last_failed to queue_judge(). */
+	atomic_store_explicit(&queue->progress.ended, done, memory_order_release);
+}
+
+uint64_t queue_progress(accel_queue *queue)
+{
+	uint64_t ended = atomic_load_explicit(&queue->progress.ended, memory_order_acquire);
+
+	if (queue_peek(queue) == ended)
+		return ended;
+	pthread_mutex_lock(&queue->progress.lock);
+	harvest(queue);
+	pthread_mutex_unlock(&queue->progress.lock);
+	return atomic_load_explicit(&queue->progress.ended, memory_order_acquire);
+}
+
+accel_status queue_judge(accel_queue *queue, uint64_t seq)
+{
+	accel_status status;
+
+	if (seq > atomic_load_explicit(&queue->progress.last_failed, memory_order_acquire))
+		return ACCEL_OK;
+	pthread_mutex_lock(&queue->progress.lock);
+	if (queue->progress.abandoned_as && seq > queue->progress.abandoned_after)
+		status = fail(queue->progress.abandoned_as, "%s", queue->object.device->cause);
+	else
+		status = history_judge(&queue->progress.history, seq);
+	pthread_mutex_unlock(&queue->progress.lock);
+	return status;
+}
+
+bool queue_arm(accel_queue *queue, uint32_t line, uint64_t seq)
+{
+	/* Pairs with the device, which announces done and then checks wake_at. */
+	accel_announce(&queue->ring.header->wake_at[line], seq);
+	(void)accel_check(&queue->ring.header->done);
+	return seq && queue_progress(queue) >= seq;
+}
+
+bool queue_worth_spinning(accel_queue *queue)
+{
+	struct accel_ring_header *header = queue->ring.header;
+	uint32_t cpu = (uint32_t)sched_getcpu();
+
+	if (accel_read_once(&header->host_cpu) != cpu)
+		accel_write_once(&header->host_cpu, cpu);
+	return accel_read_once(&header->nap) || accel_read_once(&header->device_cpu) != cpu;
+}
+
+void queue_abandon(accel_queue *queue, accel_status status)
+{
+	pthread_mutex_lock(&queue->progress.lock);
+	harvest(queue);
+	queue->progress.abandoned_after = queue->progress.ended;
+	queue->progress.abandoned_as = status;
+	queue->progress.last_failed = UINT64_MAX;
+	queue->progress.ended = UINT64_MAX;
+	pthread_mutex_unlock(&queue->progress.lock);
+	event_raise(queue->waiter_line);
+}

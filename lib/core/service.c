@@ -1,0 +1,133 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The service thread. It owns a device's long-lived I/O, which io_uring would cancel if the
+ * thread that started it went away: it sends requests, fires watches and sees the device's end.
+ */
+#include "core/queue.h"
+
+#include <signal.h>
+#include <stdio.h>
+
+struct service {
+	accel_device *device;
+	struct transport *transport;
+	struct io io;
+	bool sent; /* the oldest request is with the device */
+};
+
+static const struct message *oldest(const accel_device *device)
+{
+	return &container_of(device->requests.next, struct request, link)->message;
+}
+
+static void take_reply(struct service *service, const struct accel_reply *reply)
+{
+	accel_device *device = service->device;
+
+	if (!service->sent || reply->op != oldest(device)->request.op ||
+	    reply->id != oldest(device)->request.id) {
+		device_fault(device, "it answered a request that was not made");
+		return;
+	}
+	service->sent = false;
+	request_end_oldest(device, reply);
+}
+
+static void send_next(struct service *service)
+{
+	accel_device *device = service->device;
+	struct transport *transport = service->transport;
+
+	if (service->sent)
+		return;
+	service->sent = !list_empty(&device->requests);
+	if (service->sent)
+		transport->ops->send(transport, &service->io, oldest(device));
+	else if (device->drained)
+		transport->ops->hang_up(transport);
+}
+
+static void serve(struct service *service)
+{
+	accel_device *device = service->device;
+	struct transport *transport = service->transport;
+	uint64_t deadline = NEVER;
+	struct accel_reply reply;
+
+	while (!atomic_load(&device->fault) && (deadline == NEVER || now_ns() < deadline)) {
+		enum transport_event event =
+			transport->ops->next(transport, &service->io, deadline, &reply);
+
+		if (event == TRANSPORT_GONE)
+			return;
+		device_lock(device);
+		if (event == TRANSPORT_REPLY)
+			take_reply(service, &reply);
+		else
+			watch_service(device);
+		send_next(service);
+		deadline = device->close_by;
+		device_unlock(device);
+	}
+}
+
+/* Runs after the device has stopped, so that whoever sees a failure may reuse the buffers. */
+static void end_device(accel_device *device, const char *how)
+{
+	const char *fault = atomic_load(&device->fault);
+	bool closed = device->close_by != NEVER;
+
+	if (closed)
+		snprintf(device->cause, sizeof(device->cause),
+			 "device '%s' was closed before the work ended", device->name.text);
+	else
+		snprintf(device->cause, sizeof(device->cause), "device '%s' was lost: %s",
+			 device->name.text, fault ?: how);
+	/* Pairs with device_refuse(). */
+	atomic_compare_exchange_strong(&device->state, &(accel_status){ ACCEL_OK },
+				       ACCEL_DEVICE_LOST);
+	device->ended = true;
+
+	for (uint32_t i = 0; i < device->ids[OBJECT_QUEUE].issued; i++) {
+		if (device->queues[i])
+			queue_abandon(device->queues[i],
+				      closed ? ACCEL_CANCELLED : ACCEL_DEVICE_LOST);
+	}
+	watch_service(device);
+	while (!list_empty(&device->requests))
+		request_end_oldest(device, NULL);
+}
+
+void *service_main(void *arg)
+{
+	accel_device *device = arg;
+	struct service service = { device, device->transport };
+	char how[ACCEL_MESSAGE_SIZE];
+
+	if (device->use_ring)
+		io_use_ring(&service.io);
+	serve(&service);
+	service.transport->ops->stop(service.transport, &service.io, how, sizeof(how));
+	io_close(&service.io);
+
+	device_lock(device);
+	end_device(device, how);
+	device_unlock(device);
+	return NULL;
+}
+
+accel_status thread_spawn(pthread_t *thread, const char *name, void *(*fn)(void *), void *arg)
+{
+	sigset_t all;
+	sigset_t previous;
+	int error;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &previous);
+	error = pthread_create(thread, NULL, fn, arg);
+	pthread_sigmask(SIG_SETMASK, &previous, NULL);
+	if (error)
+		return fail_errno(error, "cannot start a thread");
+	pthread_setname_np(*thread, name);
+	return ACCEL_OK;
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: MIT */
+/* An arena: one piece of memory that both sides have mapped. */
+#ifndef MEMORY_ARENA_H
+#define MEMORY_ARENA_H
+
+#include "core/object.h"
+
+struct arena {
+	struct object object;
+	struct dma dma;
+	struct heap *heap; /* that divides it up, if one does */
+};
+
+/* It may come out larger than size. End it with object_release(). */
+accel_status arena_create(accel_device *device, enum dma_use use, uint64_t size,
+			  struct arena **arena);
+
+#endif

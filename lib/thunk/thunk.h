@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef THUNK_THUNK_H
+#define THUNK_THUNK_H
+
+#include "core/device.h"
+
+#include <accel/thunk.h>
+
+struct accel_thunk {
+	struct object object;
+	struct usage usage;
+	uint32_t arg_count;
+	uint32_t operand_count;
+	uint32_t dim_count;
+	accel_module *module;
+	char *target;
+	char *config;
+	size_t config_size;
+	accel_shape *shapes; /* the arguments', then the results' */
+	uint64_t sizes[];    /* of each, in bytes, if dim_count is 0 */
+};
+
+#endif

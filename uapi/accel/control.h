@@ -1,0 +1,126 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The control channel, which creates and destroys objects. The device answers each request, in
+ * order. Requests have one size; anything longer lies in an arena.
+ *
+ * The host destroys an object only when no unfinished command and no other object uses it.
+ */
+#ifndef ACCEL_CONTROL_H
+#define ACCEL_CONTROL_H
+
+#include <accel/ring.h>
+
+#define ACCEL_PROTOCOL 1
+
+#define ACCEL_MAX_QUEUES 1024u
+
+/* Handles are what the transport passes beside a request: fds, on a socket. */
+#define ACCEL_MAX_HANDLES 2
+
+enum {
+	/* Comes first. Handles: the device page, the service line. */
+	ACCEL_REQUEST_HELLO = 1,
+	/* Handle: the memory. */
+	ACCEL_REQUEST_ARENA_MAP,
+	ACCEL_REQUEST_ARENA_UNMAP,
+	/* data: its rings, zeroed. Handles: the doorbell, the waiter's line. */
+	ACCEL_REQUEST_QUEUE_CREATE,
+	ACCEL_REQUEST_QUEUE_DESTROY,
+	/* data: the path that it came from, with a NUL. Handle: the code. Reply: listing_size. */
+	ACCEL_REQUEST_MODULE_LOAD,
+	/*
+	 * Fills data with four NUL-terminated strings for each kernel: name, signature, attributes
+	 * and summary.
+	 */
+	ACCEL_REQUEST_MODULE_LIST,
+	ACCEL_REQUEST_MODULE_UNLOAD,
+	/*
+	 * data: a shape for each argument and result, the attributes (<accel/wire_attrs.h>), then
+	 * the target's name with a NUL. The device writes the results' shapes back.
+	 */
+	ACCEL_REQUEST_THUNK_CREATE,
+	ACCEL_REQUEST_THUNK_DESTROY,
+	ACCEL_REQUEST_LIMIT,
+};
+
+enum {
+	/* The results' shapes are a guess, which the kernel's rule may replace. */
+	ACCEL_THUNK_INFER_RESULTS = 1 << 0,
+};
+
+struct accel_span {
+	uint32_t arena;
+	uint32_t reserved;
+	uint64_t offset; /* a multiple of 128 */
+	uint64_t size;
+};
+ACCEL_ASSERT_SIZE(struct accel_span, 24);
+
+struct accel_request {
+	uint32_t op;
+	uint32_t id; /* of the object that it is about */
+	struct accel_span data;
+	union {
+		struct {
+			uint32_t protocol; /* the newest that the host speaks */
+			uint32_t cpus;	   /* that a device on the host's CPUs may keep busy */
+			uint32_t threads;  /* for one kernel */
+			uint32_t spin_ns;  /* the longest that it may poll an empty ring */
+		} hello;
+		struct {
+			uint64_t size;
+		} arena;
+		struct {
+			uint64_t first_seq;
+			uint32_t depth;
+		} queue;
+		struct {
+			uint32_t module;
+			uint32_t flags;
+			uint32_t arg_count;
+			uint32_t result_count;
+			uint32_t config_size; /* a multiple of 8 */
+		} thunk;
+		uint8_t reserved[32];
+	};
+};
+ACCEL_ASSERT_SIZE(struct accel_request, 64);
+
+struct accel_reply {
+	uint32_t op; /* the request's */
+	uint32_t id;
+	accel_status status;
+	uint32_t reserved;
+	union {
+		char message[ACCEL_MESSAGE_SIZE]; /* of any failure */
+		struct {
+			uint32_t protocol; /* the newest that both speak */
+			uint32_t threads;
+			uint64_t capabilities;
+			char firmware[64];
+			char description[128];
+		} hello;
+		uint64_t listing_size;
+	};
+};
+ACCEL_ASSERT_SIZE(struct accel_reply, 512);
+
+/* The device's last words, since its exit status may go to someone else. */
+struct accel_crash {
+	uint32_t valid;	  /* written last */
+	uint32_t signal;  /* 0: the code called exit() */
+	uint64_t address; /* of a memory fault */
+	uint32_t has_address;
+	uint32_t reserved;
+	char target[104]; /* the kernel that was running, or "" */
+};
+ACCEL_ASSERT_SIZE(struct accel_crash, 128);
+
+/* What the device tells of itself. The host zeroes it, and only the device writes it. */
+struct accel_device_page {
+	struct accel_crash crash;
+	uint8_t reserved[3968];
+};
+ACCEL_ASSERT_SIZE(struct accel_device_page, 4096);
+
+#endif
