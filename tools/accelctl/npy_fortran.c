@@ -100,7 +100,7 @@ static bool read_box(struct npy_reader *reader, struct box *box, size_t count, c
 		copy_box(box, count, to, staging);
 		return true;
 	}
-	while (slowest->extent == 1)
+	while (slowest->extent < 2)
 		slowest--;
 	extent = slowest->extent;
 	half = extent / 2;
