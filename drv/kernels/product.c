@@ -42,7 +42,8 @@ struct product_grid product_plan(const struct product *whole, size_t threads)
 		size_t columns = smaller(blocks / rows, steps_in(whole->n, COLUMN_STEP));
 		struct product_grid grid = { rows, columns };
 
-		if (block_work(whole, grid) < block_work(whole, best))
+		/* A tie goes to more rows: OpenBLAS repacks b faster than it repacks a. */
+		if (block_work(whole, grid) <= block_work(whole, best))
 			best = grid;
 	}
 	return best;
