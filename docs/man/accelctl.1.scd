@@ -29,7 +29,7 @@ accelctl - inspect accelerators and run kernels on them
 	Runs the kernel _TARGET_ with the input files as its arguments, and writes
 	one file for each result. Results start as zeros. A target may have no
 	arguments, or no results. On success nothing is printed, unless *--repeat*
-	or *--json* asks.
+	or *--json* asks. What a kernel prints goes to standard error.
 
 *bench*
 	Measures the device's dispatch latency with an empty kernel.

@@ -17,6 +17,9 @@
 
 #define SAMPLES "a.npy b.npy sum.npy zero.npy"
 
+/* Fails with a message of its own if the kernel gets to run. */
+#define COMPLAIN "accelctl run complain \"$CLI\" a.npy "
+
 /* Replaces a.npy and then writes x and y, once the test lets the kernel end. */
 #define GATED                                                                \
 	"exec accelctl run gate \"$CLI\" b.npy -o a.npy -o x -o y --config " \
@@ -71,7 +74,6 @@ TEST(output, a_stream_that_fails_keeps_the_files_back)
 
 TEST(output, a_bad_destination_is_found_before_the_kernel_runs)
 {
-#define COMPLAIN "accelctl run complain \"$CLI\" a.npy "
 	static const char *const cases[][2] = {
 		{ COMPLAIN "-o y -o absent/y", "folder ./absent/: No such file" },
 		{ COMPLAIN "-o absent/", "absent/: No such file" },
@@ -115,6 +117,13 @@ TEST(output, a_read_only_file_is_not_replaced)
 	CHECK_CONTAINS(shell_err, "cannot write b.npy: Permission denied");
 }
 
+static void install_filter(struct sock_filter *filter, unsigned short length)
+{
+	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
+	    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){ length, filter }))
+		_exit(126);
+}
+
 /* Makes every file system look like NFS, which has neither O_TMPFILE nor RENAME_EXCHANGE. */
 static void plain_file_system(void)
 {
@@ -130,11 +139,28 @@ static void plain_file_system(void)
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EOPNOTSUPP),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
-	struct sock_fprog program = { ARRAY_SIZE(filter), filter };
 
-	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
-	    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program))
-		_exit(126);
+	install_filter(filter, ARRAY_SIZE(filter));
+}
+
+static void full_disk(void)
+{
+	struct sock_filter filter[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_fallocate, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSPC),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+
+	install_filter(filter, ARRAY_SIZE(filter));
+}
+
+TEST(output, a_full_disk_is_found_before_the_kernel_runs)
+{
+	save_samples();
+	CHECK_EQ(shell_wait(shell_start(COMPLAIN "-o y", full_disk)), 1);
+	CHECK_CONTAINS(shell_err, "cannot write y: No space left");
+	CHECK_FOLDER(SAMPLES);
 }
 
 /* Returns once the kernel is running. Closing *gate lets it end. */

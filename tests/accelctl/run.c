@@ -97,6 +97,7 @@ TEST(run, a_wrong_type_names_the_file_and_the_remedy)
 	CHECK_CONTAINS(shell_err, "a.npy, f32[3]\n");
 	CHECK_EXITS("accelctl run add l.npy l.npy -o y", 1,
 		    "l.npy, s64[3]: save it with .astype('int32')");
+	CHECK_EXITS("accelctl run add a.npy l.npy -o y", 1, ".astype('float32')");
 	CHECK_EXITS("accelctl run softmax l.npy -o y", 1, ".astype('float32')");
 }
 
@@ -117,6 +118,14 @@ TEST(run, repeat_times_that_many_calls_after_the_first)
 	CHECK_CONTAINS(shell_out, "add: 1 call,");
 	CHECK_CONTAINS(shell_out, "p50");
 	CHECK_FOLDER("want y");
+}
+
+TEST(run, what_a_kernel_prints_stays_out_of_the_data)
+{
+	save_samples();
+	CHECK_EXITS("accelctl run chatter \"$CLI\" a.npy -o - | cmp - a.npy", 0, "chatter");
+	CHECK_EXITS("accelctl run chatter \"$CLI\" --json", 0, "chatter");
+	CHECK(json_is_object(shell_json()));
 }
 
 TEST(run, timeout_ends_a_call_that_hangs)

@@ -97,7 +97,7 @@ TEST(info, lists_only_the_targets_of_a_module)
 	CHECK_CONTAINS(shell_out, "f32 -> f32, f32");
 	CHECK(!strstr(shell_out, "matmul"));
 	CHECK_RUNS("accelctl info \"$CLI\" --json");
-	CHECK_EQ(json_array_size(json_object_get(shell_json(), "targets")), 6);
+	CHECK_EQ(json_array_size(json_object_get(shell_json(), "targets")), 7);
 	CHECK_EXITS("accelctl info --module absent.so", 1, "absent.so");
 }
 

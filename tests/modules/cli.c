@@ -3,6 +3,7 @@
 #include <accel/kernel.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -61,6 +62,12 @@ static accel_status complain(const accel_call *call)
 	return accel_call_fail(call, ACCEL_INTERNAL, "the kernel ran" HOSTILE);
 }
 
+static accel_status chatter(const accel_call *call)
+{
+	puts("chatter");
+	return mirror(call);
+}
+
 static accel_status die(const accel_call *call)
 {
 	raise(SIGKILL);
@@ -75,5 +82,6 @@ ACCEL_MODULE(
 	{ .name = "tally", .execute = tally },
 	{ .name = "gate", .execute = gate, .result_shapes = mirror_shapes, .attributes = "fifo" },
 	{ .name = "complain", .execute = complain, .summary = "odd" HOSTILE },
+	{ .name = "chatter", .execute = chatter },
 	{ .name = "die", .execute = die });
 /* clang-format on */

@@ -16,8 +16,9 @@ static int open_device(struct run *run)
 		.close_timeout_ns = options->given & OPTION(TIMEOUT) ? CLOSE_TIMEOUT_NS : 0,
 	};
 
-	if (accel_device_open(options->device, &device_options, &run->device) ||
-	    accel_module_load(run->device, options->module, &run->module) ||
+	if (command_open_device(options, &device_options, &run->device))
+		return EXIT_FAILURE;
+	if (accel_module_load(run->device, options->module, &run->module) ||
 	    accel_queue_create(run->device, NULL, &run->queue))
 		return print_library_error();
 	run->signature = signature_of(run->module, run->target);

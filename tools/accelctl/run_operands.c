@@ -100,15 +100,24 @@ static accel_dtype suggest_dtype(const struct run *run, size_t arg)
 		ACCEL_U16, ACCEL_S8,  ACCEL_U8,	 ACCEL_PRED, 0,
 	};
 	accel_dtype dtype = run->args[arg].dtype;
-	accel_dtype best = 0;
 
 	if (!run->signature || signature_accepts(run->signature, arg, dtype))
 		return 0;
+	/* Another argument's type, since operands must often agree, unless that drops fractions. */
+	for (size_t i = 0; i < run->arg_count; i++) {
+		accel_dtype other = run->args[i].dtype;
+
+		if (signature_accepts(run->signature, arg, other) &&
+		    (is_integer(dtype) || !is_integer(other)))
+			return other;
+	}
 	if (is_integer(dtype) && signature_accepts(run->signature, arg, ACCEL_S32))
 		return ACCEL_S32;
-	for (size_t i = 0; choices[i] && !best; i++)
-		best = signature_accepts(run->signature, arg, choices[i]) ? choices[i] : 0;
-	return best;
+	for (size_t i = 0; choices[i]; i++) {
+		if (signature_accepts(run->signature, arg, choices[i]))
+			return choices[i];
+	}
+	return 0;
 }
 
 void run_explain_failure(const struct run *run, accel_status status)
