@@ -42,5 +42,5 @@ test-programs: all $(TEST_MODULES) $(addprefix $(O)/tests/,$(SUITES))
 
 $(HARNESS_OBJS) $(call objects,$(SUITES:%=tests/%/*.c)): | need-test
 
-test: test-programs | need-test
+test: need-test test-programs
 	$(Q)tests/run $(O)

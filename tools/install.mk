@@ -43,7 +43,8 @@ $(O)/install/accelctl: $(O)/install/rpath
 $(O)/install/accelctl: private USE_LIB = -L$(O)/lib -laccel \
 	$(if $(shell cat $(O)/install/rpath),-Xlinker -rpath="$$(cat $(O)/install/rpath)")
 
-install-files: all $(MAN_PAGES) $(addprefix $(O)/install/,accelctl libaccel.so.$(VERSION) libaccel.a)
+install-files: need-install all $(MAN_PAGES) \
+		$(addprefix $(O)/install/,accelctl libaccel.so.$(VERSION) libaccel.a)
 	$(Q)LIBS='$(strip $(LIB_LIBS))' $(INSTALLER) install
 
 # Under sudo, what was built goes back to the tree's owner, however the build ends.
