@@ -115,7 +115,11 @@ $(O)/bin/accelctl $(O)/install/accelctl: $(ACCELCTL_OBJS) $(O)/lib/libaccel.so
 	$(say) LD $@
 	$(Q)$(LINK) -o $@ $(ACCELCTL_OBJS) $(USE_LIB) $(call pkg_libs,jansson)
 
-all: $(RUNTIME) $(O)/lib/libaccel.a $(O)/bin/accelctl
+$(O)/lib/accel/empty.so: $(call objects,tools/accelctl/module/empty.c)
+	$(say) LD $@
+	$(Q)$(LINK) -shared -o $@ $^
+
+all: $(RUNTIME) $(O)/lib/libaccel.a $(O)/bin/accelctl $(O)/lib/accel/empty.so
 
 clean:
 	rm -rf $(O)
@@ -142,6 +146,8 @@ help:
 
 include tools/setup.mk
 include tests/tests.mk
+include tests/bench/bench.mk
+include docs/examples/examples.mk
 include tests/clients/clients.mk
 include tools/install.mk
 include tools/lint.mk

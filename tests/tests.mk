@@ -11,7 +11,11 @@ $(O)/obj/tests/unit/%.o: SUITE_CFLAGS = -Ilib -Idrv -Itools
 $(O)/tests/%.so: $(O)/obj/tests/modules/%.o
 	$(say) LD $@
 	@mkdir -p $(@D)
-	$(Q)$(LINK) -shared -o $@ $<
+	$(Q)$(LINK) -shared -o $@ $< $(MODULE_LIBS)
+
+$(O)/tests/step.so: private MODULE_LIBS = -Wl,-soname,step.so
+$(O)/tests/other.so: private MODULE_LIBS = $(@D)/step.so -Wl,-z,nodelete,-rpath,'$$ORIGIN'
+$(O)/tests/other.so: $(O)/tests/step.so
 
 define link_test
 	$(say) LD $@
@@ -28,6 +32,13 @@ $(O)/tests/unit: $(call objects,drv/kernels/product.c drv/kernels/simd_*.c)
 $(O)/tests/conformance: $(call objects,tests/conformance/*.c) $(HARNESS_OBJS) $(RUNTIME)
 	$(call link_test,$(USE_LIB))
 
+# The same, with the device on threads of the test's own process, where TSan can see both sides.
+$(O)/obj/tests/thread-port/%.o: SUITE_CFLAGS = -Idrv
+$(O)/tests/conformance-thread: $(call objects,tests/conformance/*.c tests/thread-port/*.c) \
+		$(HARNESS_OBJS) $(FIRMWARE_OBJS) $(RUNTIME) \
+		$(filter-out %/child.o %/linux/main.o %/linux/crash.o,$(LIB_OBJS) $(PORT_OBJS))
+	$(call link_test,$(LIB_LIBS))
+
 $(O)/tests/faults: $(call objects,tests/faults/*.c) $(HARNESS_OBJS) $(RUNTIME)
 	$(call link_test,$(USE_LIB))
 
@@ -38,7 +49,7 @@ SUITES := unit conformance faults accelctl
 
 .PHONY: test test-programs
 .SECONDARY: $(call objects,tests/modules/*.c)
-test-programs: all $(TEST_MODULES) $(addprefix $(O)/tests/,$(SUITES))
+test-programs: all $(TEST_MODULES) $(addprefix $(O)/tests/,$(SUITES) conformance-thread)
 
 $(HARNESS_OBJS) $(call objects,$(SUITES:%=tests/%/*.c)): | need-test
 

@@ -75,8 +75,10 @@ accel_status fw_frame_apply_rule(struct fw_frame *frame, const accel_kernel *ker
 
 	for (uint32_t i = 0; !status && i < frame->call.result_count; i++) {
 		if (shapes[i].rank > ACCEL_MAX_RANK || !accel_dtype_name(shapes[i].dtype))
-			return fw_fail(frame->message, ACCEL_INVALID_ARGUMENT,
-				       "its shape rule gave result %u no valid shape", i);
+			return fw_fail(
+				frame->message, ACCEL_INVALID_ARGUMENT,
+				"its shape rule leaves result %u open: give the results' shapes",
+				i);
 	}
 	return status;
 }

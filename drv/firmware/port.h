@@ -45,6 +45,9 @@ bool fw_queue_sleep(struct fw_queue *queue);
 /* Tells the host that it need not ring. cpu is the host CPU that polls, or ACCEL_NO_CPU. */
 void fw_queue_awake(struct fw_queue *queue, uint32_t cpu);
 
+/* Whether the latest command had ACCEL_COMMAND_STREAM. */
+bool fw_queue_streaming(const struct fw_queue *queue);
+
 /* Where the host last waited for this queue. Only a hint. */
 uint32_t fw_queue_host_cpu(const struct fw_queue *queue);
 

@@ -12,6 +12,8 @@ struct fw_queue {
 	bool parked;   /* it has started and not ended */
 	bool failed;   /* the latest completion was a failure, so commands are aborted */
 
+	bool streaming;
+
 	/* Private copies of what the host could overwrite. */
 	uint64_t completions;
 	uint64_t executed;
@@ -55,7 +57,7 @@ static accel_status execute(struct fw_queue *queue, uint64_t header)
 	const struct fw_thunk *thunk;
 
 	if (ACCEL_HEADER_OP(header) != ACCEL_OP_CALL ||
-	    ACCEL_HEADER_FLAGS(header) & ~ACCEL_COMMAND_CLEAR)
+	    ACCEL_HEADER_FLAGS(header) & ~(ACCEL_COMMAND_CLEAR | ACCEL_COMMAND_STREAM))
 		return fw_fail(frame->message, ACCEL_UNIMPLEMENTED, "unknown command %#llx",
 			       (unsigned long long)header);
 	thunk = fw_table_find(&queue->fw->tables[FW_THUNK], object);
@@ -116,6 +118,7 @@ enum fw_step fw_queue_step(struct fw_queue *queue)
 		return FW_EMPTY;
 
 	header = fetch(queue);
+	queue->streaming = ACCEL_HEADER_FLAGS(header) & ACCEL_COMMAND_STREAM;
 	if (queue->failed && !(ACCEL_HEADER_FLAGS(header) & ACCEL_COMMAND_CLEAR)) {
 		retire(queue);
 		return FW_RAN;
@@ -146,6 +149,11 @@ void fw_queue_awake(struct fw_queue *queue, uint32_t cpu)
 {
 	accel_write_once(&queue->ring.header->device_cpu, cpu);
 	accel_write_once(&queue->ring.header->nap, 0);
+}
+
+bool fw_queue_streaming(const struct fw_queue *queue)
+{
+	return queue->streaming;
 }
 
 uint32_t fw_queue_host_cpu(const struct fw_queue *queue)

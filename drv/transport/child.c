@@ -26,7 +26,7 @@ static int set_attributes(posix_spawnattr_t *attributes)
 							    POSIX_SPAWN_SETSIGMASK);
 }
 
-/* It inherits the socket, and standard output and error for its kernels. */
+/* It inherits the socket, and standard error for its kernels. */
 static int set_actions(posix_spawn_file_actions_t *actions, int socket)
 {
 	int error = posix_spawn_file_actions_adddup2(actions, socket, ACCEL_CONTROL_FD);
@@ -56,16 +56,6 @@ accel_status child_start(struct child *child, const char *path, int socket)
 		return fail_errno(error, "cannot start %s", path);
 	child->pidfd = fd_above_stdio((int)syscall(SYS_pidfd_open, child->pid, 0));
 	return ACCEL_OK;
-}
-
-void describe_signal(int signal, char *text, size_t size)
-{
-	const char *name = sigabbrev_np(signal);
-
-	if (name)
-		snprintf(text, size, "SIG%s", name);
-	else
-		snprintf(text, size, "signal %d", signal);
 }
 
 /*

@@ -4,7 +4,8 @@
 #define TRANSPORT_CHILD_H
 
 #include <accel/status.h>
-#include <stddef.h>
+#include <stdio.h>
+#include <string.h>
 #include <sys/types.h>
 
 struct child {
@@ -20,6 +21,14 @@ accel_status child_start(struct child *child, const char *path, int socket);
 /* Kills and reaps it. Says how it ended, or leaves "" if someone else collected that. */
 void child_stop(struct child *child, char *how, size_t size);
 
-void describe_signal(int signal, char *text, size_t size);
+static inline void describe_signal(int signal, char *text, size_t size)
+{
+	const char *name = sigabbrev_np(signal);
+
+	if (name)
+		snprintf(text, size, "SIG%s", name);
+	else
+		snprintf(text, size, "signal %d", signal);
+}
 
 #endif

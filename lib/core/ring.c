@@ -5,7 +5,10 @@
 #include <sched.h>
 
 /* How far ahead a slot's line is claimed, so that announcing it need not wait for that. */
-#define PREFETCH_SLOTS 8
+#define PREFETCH_SLOTS 16
+
+/* This many submits without a wait make a stream. */
+#define STREAM_LENGTH 32
 
 /* How long a submit to a full ring holds out for a good batch of slots, and not just its own. */
 #define BATCH_WAIT_NS ACCEL_MILLISECOND
@@ -132,6 +135,9 @@ accel_status queue_push(accel_queue *queue, uint8_t op, uint32_t object, const u
 		}
 	}
 	first = queue_submitted(queue) + 1;
+	if (first - atomic_load_explicit(&queue->progress.ended, memory_order_relaxed) >
+	    STREAM_LENGTH)
+		queue->submit.next_flags |= ACCEL_COMMAND_STREAM;
 	atomic_store_explicit(&queue->submit.seq, first + slots - 1, memory_order_relaxed);
 	write_slots(queue, first,
 		    accel_header(op, queue->submit.next_flags, (uint16_t)count, object), words,
@@ -243,7 +249,7 @@ bool queue_worth_spinning(accel_queue *queue)
 
 	if (accel_read_once(&header->host_cpu) != cpu)
 		accel_write_once(&header->host_cpu, cpu);
-	return accel_read_once(&header->nap) || accel_read_once(&header->device_cpu) != cpu;
+	return accel_read_once(&header->device_cpu) != cpu;
 }
 
 void queue_abandon(accel_queue *queue, accel_status status)

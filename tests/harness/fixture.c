@@ -92,3 +92,39 @@ accel_status fixture_run(struct fixture *f, accel_thunk *thunk, accel_buffer *co
 	accel_queue_clear(f->queue);
 	return status ?: accel_wait(fence, PATIENCE);
 }
+
+accel_buffer *fixture_values(struct fixture *f, size_t count)
+{
+	return fixture_buffer(f, NULL, count * sizeof(int64_t));
+}
+
+struct gate gate_close(struct fixture *f, accel_queue *queue, const char *target)
+{
+	struct gate gate = { fixture_values(f, 2) };
+
+	CHECK_OK(accel_submit(queue, fixture_thunk(f, target, "-> s64[2]", NULL), &gate.buffer, 1,
+			      &gate.fence));
+	EVENTUALLY(__atomic_load_n(&VALUES(gate.buffer)[1], __ATOMIC_SEQ_CST));
+	return gate;
+}
+
+void gate_open(struct gate gate)
+{
+	__atomic_store_n(VALUES(gate.buffer), 1, __ATOMIC_SEQ_CST);
+}
+
+accel_device_info device_info(accel_device *device)
+{
+	accel_device_info info = { sizeof(info) };
+
+	CHECK_OK(accel_device_get_info(device, &info));
+	return info;
+}
+
+accel_queue_info queue_info(accel_queue *queue)
+{
+	accel_queue_info info = { sizeof(info) };
+
+	CHECK_OK(accel_queue_get_info(queue, &info));
+	return info;
+}

@@ -34,6 +34,30 @@ accel_thunk *fixture_thunk(struct fixture *f, const char *target, const char *sh
 accel_status fixture_try_thunk(struct fixture *f, const char *target, const char *shapes,
 			       const char *config, accel_thunk **thunk);
 
+/* A zeroed buffer of s64 values, for the kernels of probe.c. */
+accel_buffer *fixture_values(struct fixture *f, size_t count);
+#define VALUES(buffer) ((int64_t *)accel_buffer_data(buffer))
+
+/* Submits a kernel like probe.c's gate to a queue, and returns when it is running. */
+struct gate {
+	accel_buffer *buffer;
+	accel_fence fence;
+};
+struct gate gate_close(struct fixture *f, accel_queue *queue, const char *target);
+void gate_open(struct gate gate);
+
+accel_device_info device_info(accel_device *device);
+accel_queue_info queue_info(accel_queue *queue);
+
+/* Fails the test unless the condition comes to hold. */
+#define EVENTUALLY(condition)                                \
+	do {                                                 \
+		uint64_t give_up = test_now() + PATIENCE;    \
+		while (!(condition) && test_now() < give_up) \
+			test_sleep(200000);                  \
+		CHECK(condition);                            \
+	} while (0)
+
 /* Expands to the buffers and count of accel_submit() or fixture_run(). */
 #define BUFFERS(...)                       \
 	(accel_buffer *[]){ __VA_ARGS__ }, \

@@ -151,12 +151,11 @@ static int remove_entry(const char *path, const struct stat *info, int type, str
 	return remove(path);
 }
 
-static const struct test *running;
+static char hang_line[256];
 
 static void on_time_limit(int signal)
 {
-	dprintf(STDOUT_FILENO, "HANG  %s.%s\n", running->suite, running->name);
-	_exit(1);
+	_exit(write(STDOUT_FILENO, hang_line, strlen(hang_line)) < 0 ? 2 : 1);
 }
 
 enum outcome {
@@ -175,7 +174,7 @@ static enum outcome run(const struct test *test)
 		return FAILED;
 	random_state = strtoull(getenv("TEST_SEED") ?: "1", NULL, 0);
 	skipped = false;
-	running = test;
+	snprintf(hang_line, sizeof(hang_line), "HANG  %s.%s\n", test->suite, test->name);
 	alarm(TIME_LIMIT_S);
 	CU_run_test(suite, entry);
 	alarm(0);

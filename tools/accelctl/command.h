@@ -18,13 +18,6 @@ struct command {
 	int (*run)(const struct options *options);
 };
 
-/*
- * Opens the device that -d names. A device process inherits our standard error as its standard
- * output, so that a kernel's printf() cannot land in a JSON report or an array.
- */
-int command_open_device(const struct options *options, const accel_device_options *device_options,
-			accel_device **device);
-
 extern const struct command bench_command;
 extern const struct command info_command;
 extern const struct command list_command;

@@ -127,8 +127,8 @@ static int show_info(const struct options *options)
 	accel_device *device;
 	int status;
 
-	if (command_open_device(options, NULL, &device))
-		return EXIT_FAILURE;
+	if (accel_device_open(options->device, NULL, &device))
+		return print_library_error();
 	if (accel_device_get_info(device, &info) ||
 	    accel_module_load(device, options->module, &module))
 		status = print_library_error();

@@ -16,8 +16,8 @@ static int open_device(struct run *run)
 		.close_timeout_ns = options->given & OPTION(TIMEOUT) ? CLOSE_TIMEOUT_NS : 0,
 	};
 
-	if (command_open_device(options, &device_options, &run->device))
-		return EXIT_FAILURE;
+	if (accel_device_open(options->device, &device_options, &run->device))
+		return print_library_error();
 	if (accel_module_load(run->device, options->module, &run->module) ||
 	    accel_queue_create(run->device, NULL, &run->queue))
 		return print_library_error();

@@ -31,6 +31,11 @@ enum {
 enum {
 	/* Run this command even if an earlier one failed. */
 	ACCEL_COMMAND_CLEAR = 1 << 0,
+	/*
+	 * A hint that the host is submitting without waiting. A device that polls the very slot
+	 * being written costs each submit a cache miss, so it does better to fall a little behind.
+	 */
+	ACCEL_COMMAND_STREAM = 1 << 1,
 };
 
 #define ACCEL_HEAD_WORDS 6u

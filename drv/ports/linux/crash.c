@@ -6,11 +6,13 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 static const int fatal_signals[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS };
 
 static struct sigaction previous[NSIG];
 static struct accel_crash *record;
+static pid_t device_pid;
 static __thread const char *running;
 
 void port_set_running(const char *target)
@@ -22,7 +24,8 @@ static void write_record(int signal, const siginfo_t *fault)
 {
 	static atomic_flag taken = ATOMIC_FLAG_INIT;
 
-	if (atomic_flag_test_and_set(&taken))
+	/* A child that a kernel forked shares the page, but its end is not ours. */
+	if (getpid() != device_pid || atomic_flag_test_and_set(&taken))
 		return;
 	record->signal = (uint32_t)signal;
 	record->has_address = fault != NULL;
@@ -59,6 +62,7 @@ accel_status crash_record_attach(int page_fd, char *message)
 	if (page == MAP_FAILED)
 		return fail_errno(message, "map its page");
 	record = &page->crash;
+	device_pid = getpid();
 	for (size_t i = 0; i < sizeof(fatal_signals) / sizeof(fatal_signals[0]); i++)
 		sigaction(fatal_signals[i], &action, &previous[fatal_signals[i]]);
 	atexit(on_exit_call);

@@ -63,6 +63,8 @@ static void prepare_process(void)
 
 	fill_standard_fds();
 	fcntl(ACCEL_CONTROL_FD, F_SETFD, FD_CLOEXEC);
+	/* The host's standard output may carry data, which a kernel's printf must not get into. */
+	dup2(STDERR_FILENO, STDOUT_FILENO);
 	setvbuf(stdout, NULL, _IOLBF, 0);
 	/* A kernel's output must not stop or kill the device, which is never in the foreground. */
 	signal(SIGTTOU, SIG_IGN);

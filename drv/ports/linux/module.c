@@ -3,8 +3,10 @@
 #include "ports/linux/linux.h"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define FLAGS (RTLD_NOW | RTLD_LOCAL)
@@ -25,6 +27,26 @@ static accel_status loader_failed(const char *name, char *message)
 	return fw_fail(message, ACCEL_INVALID_ARGUMENT, "%s", reason);
 }
 
+/* The loader would map what is missing, and die of SIGBUS. It reports all other damage itself. */
+static bool is_truncated(int fd)
+{
+	ElfW(Ehdr) header;
+	ElfW(Phdr) segment;
+	struct stat info;
+
+	if (fstat(fd, &info) || pread(fd, &header, sizeof(header), 0) != sizeof(header) ||
+	    memcmp(header.e_ident, ELFMAG, SELFMAG) || header.e_phentsize != sizeof(segment))
+		return false;
+	for (size_t i = 0; i < header.e_phnum; i++) {
+		off_t offset = (off_t)(header.e_phoff + i * sizeof(segment));
+
+		if (pread(fd, &segment, sizeof(segment), offset) != sizeof(segment) ||
+		    segment.p_offset + segment.p_filesz > (uint64_t)info.st_size)
+			return true;
+	}
+	return false;
+}
+
 /*
  * The copy cannot find libraries through $ORIGIN. Loading the original brings those in, and a
  * second try then finds them by soname. Without /proc the original is all that can be loaded.
@@ -33,6 +55,8 @@ static accel_status load(struct port_module *module, const char *path, char *mes
 {
 	void *original;
 
+	if (is_truncated(module->fd))
+		return fw_fail(message, ACCEL_INVALID_ARGUMENT, "the file is truncated");
 	module->library = dlopen(module->name, FLAGS);
 	if (module->library)
 		return ACCEL_OK;

@@ -39,9 +39,19 @@ void port_format(char *text, size_t size, const char *format, va_list args)
 	vsnprintf(text, size, format, args);
 }
 
+/* A line may quote a user's data, which must not drive the terminal: it comes out as ASCII. */
 void port_log(const char *target, const char *line)
 {
-	fprintf(stderr, "accel: %s: %s\n", target, line);
+	char plain[2 * ACCEL_MESSAGE_SIZE];
+	char escaped[4 * sizeof(plain)];
+	size_t used = 0;
+
+	snprintf(plain, sizeof(plain), "%s: %s", target, line);
+	escaped[0] = '\0';
+	for (const unsigned char *c = (unsigned char *)plain; *c; c++)
+		used += (size_t)snprintf(escaped + used, sizeof(escaped) - used,
+					 *c >= ' ' && *c <= '~' ? "%c" : "\\x%02x", *c);
+	fprintf(stderr, "accel: %s\n", escaped);
 }
 
 struct start {

@@ -15,6 +15,7 @@
 
 #define POLLS_PER_CLOCK_READ 32
 #define MIN_SPIN_NS 2000u
+#define STREAM_LAG_NS 2000u
 
 enum {
 	CLOSED,
@@ -46,11 +47,21 @@ struct workers {
 	struct port_queue queues[ACCEL_MAX_QUEUES];
 };
 
+static void fall_behind(void)
+{
+	uint64_t start = clock_ns();
+
+	while (clock_ns() - start < STREAM_LAG_NS)
+		accel_relax();
+}
+
 /* Polls for at most queue->spin_ns. Short gaps between commands cost no clock read. */
 static enum fw_step poll_ring(struct port_queue *queue)
 {
 	uint64_t start = 0;
 
+	if (fw_queue_streaming(queue->queue))
+		fall_behind();
 	for (;;) {
 		for (int i = 0; i < POLLS_PER_CLOCK_READ; i++) {
 			enum fw_step step = fw_queue_step(queue->queue);

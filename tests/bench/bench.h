@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * `make bench`. Each group measures libaccel and what it is held to in alternating rounds, and
+ * reports the median of each side's rounds.
+ */
+#ifndef BENCH_BENCH_H
+#define BENCH_BENCH_H
+
+#include "accelctl/measure.h"
+
+#include <sched.h>
+#include <sys/types.h>
+
+#define ROUNDS 15
+#define EMPTY_MODULE BUILD_DIR "/lib/accel/empty.so"
+
+/* One figure's value in each round. */
+struct series {
+	double rounds[ROUNDS];
+	size_t count;
+};
+
+void series_add(struct series *series, double value);
+double series_median(struct series *series);
+
+enum bound {
+	NO_TARGET,
+	AT_MOST,      /* ours / theirs */
+	TIMES_FASTER, /* theirs / ours, of times */
+	AT_LEAST,     /* ours / theirs, of rates */
+};
+
+void report(const char *key, double ours, const char *peer, double theirs, enum bound bound,
+	    double target);
+
+/* End the benchmark if a step failed. */
+void must(const char *failure);
+void must_work(accel_status status);
+
+/* Confines this thread, and what it starts from now on, to `count` of the CPUs from `first` on. */
+void use_cpus(int first, int count);
+
+/* Another process, which answers a socket or, between floor_begin() and floor_end(), a line. */
+struct echo {
+	pid_t pid;
+	int socket;
+	struct lines *lines;
+	uint64_t count;
+};
+
+void echo_start(struct echo *echo);
+void echo_stop(struct echo *echo);
+const char *socket_trip(void *echo);
+void floor_begin(struct echo *echo);
+const char *floor_trip(void *echo);
+void floor_end(struct echo *echo);
+
+/* PoCL's CPU device, with an empty kernel on three buffers. */
+struct pocl *pocl_open(void);
+const char *pocl_trip(void *pocl);
+double pocl_pipelined(struct pocl *pocl);
+void pocl_close(struct pocl *pocl);
+
+void bench_dispatch(void);
+void bench_one_cpu(void);
+void bench_idle(void);
+void bench_matmul(void);
+
+#endif

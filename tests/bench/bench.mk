@@ -1,0 +1,14 @@
+# `make bench`, or `make bench ONLY='dispatch matmul'` for some of its groups.
+
+BENCH_OBJS := $(call objects,tests/bench/*.c)
+
+$(BENCH_OBJS): SUITE_CFLAGS = -Itools $(call pkg_cflags,openblas)
+$(BENCH_OBJS): | need-bench
+
+$(O)/tests/bench: private TEST_LIBS = $(call pkg_libs,openblas) -lOpenCL -lm
+$(O)/tests/bench: $(BENCH_OBJS) $(call objects,tools/accelctl/measure.c) $(RUNTIME)
+	$(call link_test,$(USE_LIB))
+
+.PHONY: bench
+bench: all $(O)/tests/bench
+	$(Q)$(O)/tests/bench $(ONLY)

@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: MIT */
+/* The peer: PoCL, with its kernel built and its arguments set once, one work-item and no events. */
+#include "bench/bench.h"
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define POCL_BURST 10000
+
+struct pocl {
+	cl_context context;
+	cl_command_queue queue;
+	cl_program program;
+	cl_kernel kernel;
+	cl_mem buffers[3];
+};
+
+static void check(cl_int error)
+{
+	must(error ? "an OpenCL call failed" : NULL);
+}
+
+static cl_device_id find_device(void)
+{
+	cl_platform_id platforms[16];
+	cl_device_id device = NULL;
+	cl_uint count = 0;
+
+	clGetPlatformIDs(16, platforms, &count);
+	for (cl_uint i = 0; i < count && i < 16; i++) {
+		char name[256] = "";
+
+		clGetPlatformInfo(platforms[i], CL_PLATFORM_NAME, sizeof(name), name, NULL);
+		if (!strcmp(name, "Portable Computing Language"))
+			clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_CPU, 1, &device, NULL);
+	}
+	must(device ? NULL : "PoCL is not installed; run `make setup bench`");
+	return device;
+}
+
+struct pocl *pocl_open(void)
+{
+	const char *source =
+		"kernel void empty(global float *a, global float *b, global float *c) {}";
+	static struct pocl pocl;
+	cl_device_id device;
+	cl_int error;
+
+	/*
+	 * Its threaded device, which like ours runs beside the caller. With one thread it is faster
+	 * on an empty kernel than with one for each CPU. PoCL 4 renamed the variable.
+	 */
+	setenv("POCL_MAX_PTHREAD_COUNT", "1", 0);
+	setenv("POCL_CPU_MAX_CU_COUNT", "1", 0);
+	device = find_device();
+	pocl.context = clCreateContext(NULL, 1, &device, NULL, NULL, &error);
+	check(error);
+	pocl.queue = clCreateCommandQueue(pocl.context, device, 0, &error);
+	check(error);
+	pocl.program = clCreateProgramWithSource(pocl.context, 1, &source, NULL, &error);
+	check(error);
+	check(clBuildProgram(pocl.program, 1, &device, NULL, NULL, NULL));
+	pocl.kernel = clCreateKernel(pocl.program, "empty", &error);
+	check(error);
+	for (cl_uint i = 0; i < 3; i++) {
+		pocl.buffers[i] =
+			clCreateBuffer(pocl.context, CL_MEM_READ_WRITE, 1024, NULL, &error);
+		check(error);
+		check(clSetKernelArg(pocl.kernel, i, sizeof(cl_mem), &pocl.buffers[i]));
+	}
+	must(pocl_trip(&pocl));
+	return &pocl;
+}
+
+static cl_int enqueue(const struct pocl *pocl)
+{
+	size_t one = 1;
+
+	return clEnqueueNDRangeKernel(pocl->queue, pocl->kernel, 1, NULL, &one, &one, 0, NULL,
+				      NULL);
+}
+
+const char *pocl_trip(void *context)
+{
+	const struct pocl *pocl = context;
+
+	return enqueue(pocl) || clFinish(pocl->queue) ? "an OpenCL launch failed" : NULL;
+}
+
+double pocl_pipelined(struct pocl *pocl)
+{
+	uint64_t start = measure_now();
+
+	for (int i = 0; i < POCL_BURST; i++)
+		check(enqueue(pocl));
+	check(clFinish(pocl->queue));
+	return (double)(measure_now() - start) / POCL_BURST;
+}
+
+void pocl_close(struct pocl *pocl)
+{
+	for (int i = 0; i < 3; i++)
+		clReleaseMemObject(pocl->buffers[i]);
+	clReleaseKernel(pocl->kernel);
+	clReleaseProgram(pocl->program);
+	clReleaseCommandQueue(pocl->queue);
+	clReleaseContext(pocl->context);
+}

@@ -1,0 +1,154 @@
+/* SPDX-License-Identifier: MIT */
+#include "harness/fixture.h"
+
+#include <string.h>
+#include <unistd.h>
+
+static accel_buffer *create(const struct fixture *f, uint64_t size)
+{
+	accel_buffer *buffer;
+
+	CHECK_OK(accel_buffer_create(f->device, ACCEL_DESC(accel_buffer_desc, .size = size),
+				     &buffer));
+	return buffer;
+}
+
+/* Each buffer is marked at both ends, and at every 128th byte of its first pages. */
+static void mark(accel_buffer *buffer, unsigned char value, bool check)
+{
+	unsigned char *data = accel_buffer_data(buffer);
+	uint64_t size = accel_buffer_size(buffer);
+	bool intact = true;
+
+	for (uint64_t i = 0; i < size; i = i < 16384 || i == size - 1 ? i + 128 : size - 1) {
+		intact &= !check || data[i] == value;
+		data[i] = value;
+	}
+	CHECK(intact);
+}
+
+TEST(buffer, random_lives_never_overlap)
+{
+	accel_buffer *live[200] = { 0 };
+	uint64_t used = 0;
+	struct fixture f;
+
+	fixture_open(&f, NULL);
+	for (int step = 0; step < 20000; step++) {
+		size_t i = test_random() % ARRAY_SIZE(live);
+
+		if (live[i]) {
+			mark(live[i], (unsigned char)i, true);
+			used -= accel_buffer_size(live[i]);
+			accel_buffer_destroy(live[i]);
+		}
+		live[i] = create(&f, test_random() % (UINT64_C(1) << test_random() % 23));
+		CHECK_EQ((uintptr_t)accel_buffer_data(live[i]) % ACCEL_BUFFER_ALIGNMENT, 0);
+		mark(live[i], (unsigned char)i, false);
+		used += accel_buffer_size(live[i]);
+	}
+	CHECK_EQ(device_info(f.device).memory_used, used);
+	for (size_t i = 0; i < ARRAY_SIZE(live); i++)
+		accel_buffer_destroy(live[i]);
+	CHECK_EQ(device_info(f.device).memory_used, 0);
+	fixture_close(&f);
+}
+
+TEST(buffer, freed_neighbours_merge)
+{
+	accel_buffer *parts[3];
+	accel_buffer *whole;
+	struct fixture f;
+	void *start;
+
+	fixture_open(&f, NULL);
+	for (int i = 0; i < 3; i++)
+		parts[i] = create(&f, 512 << 10);
+	start = accel_buffer_data(parts[0]);
+	accel_buffer_destroy(parts[0]);
+	accel_buffer_destroy(parts[2]);
+	accel_buffer_destroy(parts[1]);
+	whole = create(&f, 2 << 20);
+	CHECK(accel_buffer_data(whole) == start);
+	CHECK_EQ((uintptr_t)start % (2 << 20), 0);
+	accel_buffer_destroy(whole);
+	fixture_close(&f);
+}
+
+TEST(buffer, sizes_past_the_limit_are_refused)
+{
+	accel_buffer *buffer;
+	struct fixture f;
+
+	fixture_open(&f, NULL);
+	const uint64_t sizes[] = { device_info(f.device).memory_limit + 1, INT64_MAX, UINT64_MAX };
+
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++)
+		CHECK_FAILS(accel_buffer_create(f.device,
+						ACCEL_DESC(accel_buffer_desc, .size = sizes[i]),
+						&buffer),
+			    ACCEL_RESOURCE_EXHAUSTED, "0 are in use, and the limit leaves");
+	fixture_close(&f);
+}
+
+TEST(buffer, offsets_past_four_gib_are_not_truncated)
+{
+	const uint64_t offset = (UINT64_C(4) << 30) + 8;
+	accel_buffer *buffer;
+	accel_fence fence;
+	struct fixture f;
+
+	fixture_open(&f, MODULE_PATH("probe"));
+	if (device_info(f.device).memory_limit < 2 * offset)
+		test_skip("the device has less than 8 GiB");
+	buffer = create(&f, offset + 8);
+	VALUES(buffer)[1] = 0;
+	VALUES(buffer)[offset / 8] = 41;
+	CHECK_OK(accel_submit_slices(f.queue, fixture_thunk(&f, "increment", "-> s64[]", NULL),
+				     ACCEL_DESC(accel_bindings,
+						.slices = &(accel_slice){ buffer, offset, 8 },
+						.slice_count = 1),
+				     &fence));
+	CHECK_OK(accel_wait(fence, PATIENCE));
+	CHECK_EQ(VALUES(buffer)[offset / 8], 42);
+	CHECK_EQ(VALUES(buffer)[1], 0);
+	CHECK(accel_buffer_page_size(buffer) >= (uint64_t)sysconf(_SC_PAGESIZE));
+	accel_buffer_destroy(buffer);
+	fixture_close(&f);
+}
+
+TEST(buffer, is_reused_only_after_the_work_on_every_queue)
+{
+	accel_queue *second;
+	accel_buffer *doomed;
+	accel_thunk *thunk;
+	struct gate gates[2];
+	struct fixture f;
+	uint64_t used;
+
+	fixture_open(&f, MODULE_PATH("probe"));
+	CHECK_OK(accel_queue_create(f.device, NULL, &second));
+	thunk = fixture_thunk(&f, "increment", "-> s64[]", NULL);
+	gates[0] = gate_close(&f, f.queue, "gate");
+	gates[1] = gate_close(&f, second, "gate");
+	used = device_info(f.device).memory_used;
+
+	/* One that no queue has used goes at once, however busy they are. */
+	accel_buffer_destroy(create(&f, 8));
+	CHECK_EQ(device_info(f.device).memory_used, used);
+
+	doomed = create(&f, 8);
+	CHECK_OK(accel_submit(f.queue, thunk, &doomed, 1, NULL));
+	CHECK_OK(accel_submit(second, thunk, &doomed, 1, NULL));
+	accel_buffer_destroy(doomed);
+	gate_open(gates[0]);
+	CHECK_OK(accel_wait(accel_queue_fence(f.queue), PATIENCE));
+	test_sleep(5 * ACCEL_MILLISECOND);
+	CHECK_EQ(device_info(f.device).memory_used, used + 8);
+
+	/* Nobody waits for this one. */
+	gate_open(gates[1]);
+	EVENTUALLY(device_info(f.device).memory_used == used);
+	accel_queue_destroy(second);
+	fixture_close(&f);
+}

@@ -1,0 +1,187 @@
+/* SPDX-License-Identifier: MIT */
+/* What a call costs, counted and not timed. */
+#include "faults/system.h"
+
+#include <linux/seccomp.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#define CALLS 2000
+
+static atomic_size_t allocations;
+static atomic_size_t syscalls;
+static atomic_int listener = -1;
+
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+int __sanitizer_install_malloc_and_free_hooks(void (*)(const volatile void *, size_t),
+					      void (*)(const volatile void *));
+
+static void on_malloc(const volatile void *memory, size_t size)
+{
+	allocations++;
+}
+
+static void on_free(const volatile void *memory)
+{
+}
+
+static void count_allocations(void)
+{
+	CHECK(__sanitizer_install_malloc_and_free_hooks(on_malloc, on_free));
+}
+#else
+/* NOLINTBEGIN(bugprone-macro-parentheses,readability-inconsistent-declaration-parameter-name) */
+#define COUNTED(name, real, parameters, arguments)                   \
+	void *real parameters;                                       \
+	__attribute__((visibility("default"))) void *name parameters \
+	{                                                            \
+		allocations++;                                       \
+		return real arguments;                               \
+	}
+COUNTED(malloc, __libc_malloc, (size_t size), (size))
+COUNTED(calloc, __libc_calloc, (size_t count, size_t size), (count, size))
+COUNTED(realloc, __libc_realloc, (void *old, size_t size), (old, size))
+COUNTED(aligned_alloc, __libc_memalign, (size_t alignment, size_t size), (alignment, size))
+/* NOLINTEND(bugprone-macro-parentheses,readability-inconsistent-declaration-parameter-name) */
+
+static void count_allocations(void)
+{
+}
+#endif
+
+static void *supervisor_main(void *unused)
+{
+	while (listener < 0)
+		usleep(100);
+	for (;;) {
+		struct seccomp_notif call = { 0 };
+
+		if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &call))
+			continue;
+		syscalls++;
+		ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND,
+		      &(struct seccomp_notif_resp){ call.id,
+						    .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE });
+	}
+	return NULL;
+}
+
+static void count_syscalls(void)
+{
+	pthread_t supervisor;
+
+	CHECK(!pthread_create(&supervisor, NULL, supervisor_main, NULL));
+	pthread_detach(supervisor);
+	listener = intercept_syscalls();
+	if (listener < 0)
+		test_skip("seccomp notification is not available");
+	getppid();
+	CHECK_EQ(syscalls, 1);
+}
+
+static uint64_t sleeps(accel_queue *queue)
+{
+	accel_queue_info info = queue_info(queue);
+
+	return info.doorbells + info.host_sleeps;
+}
+
+/* Round trips, then more calls at once than the ring holds. */
+static accel_status traffic(struct fixture *f, accel_thunk *thunk, accel_buffer **buffers)
+{
+	accel_slice slices[] = { { buffers[0], 0, 8 }, { buffers[1], 0, 8 }, { buffers[2], 0, 8 } };
+	accel_bindings bindings = { sizeof(bindings), slices, 3 };
+	accel_status status = ACCEL_OK;
+	accel_fence fence;
+
+	for (int i = 0; !status && i < CALLS; i++)
+		status = accel_submit(f->queue, thunk, buffers, 3, &fence)
+				 ?: accel_wait(fence, PATIENCE);
+	for (int i = 0; !status && i < CALLS; i++)
+		status = accel_submit_slices(f->queue, thunk, &bindings, &fence);
+	return status ?: accel_wait(fence, PATIENCE);
+}
+
+/* The scheduler can always make either side sleep, so only batches in which none did are judged. */
+static void count_costs(void)
+{
+	uint64_t give_up = test_now() + PATIENCE;
+	accel_buffer *buffers[3];
+	struct fixture f = { 0 };
+	accel_thunk *thunk;
+	int judged = 0;
+
+	CHECK_OK(accel_device_open("soft:spin_us=20000", NULL, &f.device));
+	if (device_info(f.device).threads < 2)
+		test_skip("spinning needs two CPUs");
+	CHECK_OK(accel_queue_create(f.device, NULL, &f.queue));
+	CHECK_OK(accel_module_load(f.device, MODULE_PATH("probe"), &f.module));
+	count_allocations();
+	allocations = 0;
+	for (int i = 0; i < 3; i++)
+		buffers[i] = fixture_buffer(&f, &(int64_t){ i == 0 }, 8);
+	CHECK(allocations >= 3);
+	thunk = fixture_thunk(&f, "sum", "s64[] s64[] -> _", NULL);
+	count_syscalls();
+	for (int i = 0; i < 20; i++)
+		CHECK_OK(traffic(&f, thunk, buffers));
+
+	while (judged < 5 && test_now() < give_up) {
+		uint64_t slept = sleeps(f.queue);
+		int64_t sum = VALUES(buffers[2])[0];
+
+		allocations = 0;
+		syscalls = 0;
+		CHECK_OK(traffic(&f, thunk, buffers));
+		CHECK_EQ(allocations, 0);
+		CHECK_EQ(VALUES(buffers[2])[0] - sum, 2 * CALLS);
+		if (sleeps(f.queue) == slept) {
+			CHECK_EQ(syscalls, 0);
+			judged++;
+		}
+	}
+	CHECK_EQ(judged, 5);
+	fixture_close(&f);
+}
+
+TEST(fast_path, makes_no_system_call_and_no_allocation)
+{
+	test_in_child(count_costs);
+}
+
+static uint64_t cpu_time(pid_t pid)
+{
+	struct timespec used;
+	clockid_t clock;
+
+	CHECK(!clock_getcpuclockid(pid, &clock) && !clock_gettime(clock, &used));
+	return (uint64_t)used.tv_sec * ACCEL_SECOND + (uint64_t)used.tv_nsec;
+}
+
+static bool stays_off_the_cpu(pid_t pid)
+{
+	uint64_t before = cpu_time(pid);
+
+	test_sleep(50 * ACCEL_MILLISECOND);
+	return cpu_time(pid) == before;
+}
+
+TEST(fast_path, an_idle_device_uses_no_cpu)
+{
+	const size_t size = (size_t)512 * 512 * sizeof(float);
+	accel_buffer *in;
+	struct fixture f;
+
+	fixture_open(&f, NULL);
+	in = fixture_buffer(&f, NULL, size);
+	CHECK_OK(fixture_run(&f,
+			     fixture_thunk(&f, "matmul", "f32[512,512] f32[512,512] -> _", NULL),
+			     BUFFERS(in, in, fixture_buffer(&f, NULL, size))));
+	EVENTUALLY(stays_off_the_cpu(device_info(f.device).pid));
+	fixture_close(&f);
+}

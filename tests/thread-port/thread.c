@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Runs the Linux port on a thread instead of in a process, by standing in for child.c, main.c and
+ * crash.c. Both sides then use the same addresses, so TSan checks the protocol between them.
+ */
+#include "ports/linux/linux.h"
+#include "transport/child.h"
+
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MAX_DEVICES 16
+
+static struct device {
+	struct child *_Atomic owner;
+	pthread_t thread;
+	struct port port;
+	int socket;
+} devices[MAX_DEVICES];
+
+static void *device_main(void *arg)
+{
+	struct device *device = arg;
+
+	serve_cleanup(&device->port, serve(&device->port, device->socket));
+	close(device->socket);
+	return NULL;
+}
+
+static struct device *swap_owner(struct child *from, struct child *to)
+{
+	for (int i = 0; i < MAX_DEVICES; i++) {
+		struct child *expected = from;
+
+		if (atomic_compare_exchange_strong(&devices[i].owner, &expected, to))
+			return &devices[i];
+	}
+	abort();
+}
+
+accel_status child_start(struct child *child, const char *path, int socket)
+{
+	struct device *device = swap_owner(NULL, child);
+
+	setenv("OPENBLAS_NUM_THREADS", "1", 0);
+	*child = (struct child){ .pid = 0, .pidfd = -1 };
+	device->socket = fcntl(socket, F_DUPFD_CLOEXEC, 0);
+	if (pthread_create(&device->thread, NULL, device_main, device))
+		abort();
+	return ACCEL_OK;
+}
+
+/* A thread cannot be killed, so this serves only for a device that was closed in good order. */
+void child_stop(struct child *child, char *how, size_t size)
+{
+	pthread_join(swap_owner(child, child)->thread, NULL);
+	swap_owner(child, NULL);
+	how[0] = '\0';
+}
+
+/* Finds the host's mapping of the same file. */
+void *shared_map(int fd, size_t size)
+{
+	FILE *maps = fopen("/proc/self/maps", "re");
+	void *found = NULL;
+	struct stat info;
+	char line[512];
+
+	if (!maps || fstat(fd, &info))
+		abort();
+	while (!found && fgets(line, sizeof(line), maps)) {
+		char inode[32];
+		void *start;
+
+		if (strstr(line, "memfd:accel-") &&
+		    sscanf(line, "%p-%*s %*s %*s %*s %31s", &start, inode) == 2 &&
+		    strtoull(inode, NULL, 10) == info.st_ino)
+			found = start;
+	}
+	fclose(maps);
+	return found;
+}
+
+void shared_unmap(void *memory, size_t size)
+{
+}
+
+accel_status crash_record_attach(int page_fd, char *message)
+{
+	return ACCEL_OK;
+}
+
+void port_set_running(const char *target)
+{
+}
