@@ -5,8 +5,8 @@
 int main(int argc, char **argv)
 {
 	accel_shape shape = { ACCEL_F32, 1, { 3 } };
-	accel_thunk_desc call = { sizeof(call), .target = "scale", .config = "{by = 2.0}",
-				  .args = &shape, .arg_count = 1, .result_count = 1 };
+	accel_thunk_desc call = { sizeof(call),	  .target = "scale", .config = "{by = 2.0}",
+				  .args = &shape, .arg_count = 1,    .result_count = 1 };
 	accel_device *device;
 	accel_queue *queue;
 	accel_buffer *buffer;

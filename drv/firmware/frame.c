@@ -116,7 +116,7 @@ static bool substitute(accel_tensor *operand, int64_t *dims, const uint64_t *val
 	operand->dims = dims;
 	if (!accel_array_size(operand->dtype, operand->rank, dims, &size) || size != (size_t)size)
 		return false;
-	operand->count = size ? (size_t)size / accel_dtype_size(operand->dtype) : 0;
+	operand->count = (size_t)size / (accel_dtype_size(operand->dtype) ?: 1);
 	return true;
 }
 

@@ -51,7 +51,7 @@ static accel_status set_operands(struct draft *draft, uint32_t first, uint32_t e
 				       "the shape of operand %u is malformed or too large", i);
 		thunk->operands[i] = (accel_tensor){
 			.dims = shape->dims,
-			.count = size ? (size_t)size / accel_dtype_size(shape->dtype) : 0,
+			.count = (size_t)size / (accel_dtype_size(shape->dtype) ?: 1),
 			.dtype = shape->dtype,
 			.rank = shape->rank,
 		};

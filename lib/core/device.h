@@ -97,7 +97,7 @@ static inline accel_status status_from_device(accel_status status)
 }
 
 /* The body of the thread that talks to the device. It returns when the device has stopped. */
-void *service_main(void *device);
+void *service_main(void *arg);
 
 /* Starts a thread of the library's own, which takes none of the host's signals. */
 accel_status thread_spawn(pthread_t *thread, const char *name, void *(*fn)(void *), void *arg);

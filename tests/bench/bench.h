@@ -50,14 +50,14 @@ struct echo {
 
 void echo_start(struct echo *echo);
 void echo_stop(struct echo *echo);
-const char *socket_trip(void *echo);
+const char *socket_trip(void *context);
 void floor_begin(struct echo *echo);
-const char *floor_trip(void *echo);
+const char *floor_trip(void *context);
 void floor_end(struct echo *echo);
 
 /* PoCL's CPU device, with an empty kernel on three buffers. */
 struct pocl *pocl_open(void);
-const char *pocl_trip(void *pocl);
+const char *pocl_trip(void *context);
 double pocl_pipelined(struct pocl *pocl);
 void pocl_close(struct pocl *pocl);
 

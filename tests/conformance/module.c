@@ -70,10 +70,11 @@ TEST(module, an_edited_file_gives_new_code_and_old_thunks_keep_the_old)
 	fixture_open(&f, NULL);
 	copy_file(MODULE_PATH("step"), test_path("step.so"), SIZE_MAX);
 	for (int i = 0; i < 4; i++) {
-		/* One that needs $ORIGIN is replaced, as a linker does; the other is written over. */
-if (i % 2 == 0)
-unlink(path);
-copy_file(versions[i % 2], path, SIZE_MAX);
+		/* One that needs $ORIGIN is replaced, as a linker does; the other is written over.
+		 */
+		if (i % 2 == 0)
+			unlink(path);
+		copy_file(versions[i % 2], path, SIZE_MAX);
 		CHECK_OK(accel_module_load(f.device, path, &f.module));
 		thunks[i] = fixture_thunk(&f, "increment", "-> s64[]", NULL);
 		accel_module_unload(f.module);

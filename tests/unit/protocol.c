@@ -83,8 +83,8 @@ TEST(protocol, random_commands_leave_the_device_alive)
 		status = run_words(&f, (uint8_t)(round % 4 ? ACCEL_OP_CALL : test_random() % 8),
 				   (uint32_t)plausible(ids, ARRAY_SIZE(ids)), words, count);
 		if (status == ACCEL_DEVICE_LOST || status == ACCEL_DEADLINE_EXCEEDED)
-CHECK_OK(status);
-succeeded += !status;
+			CHECK_OK(status);
+		succeeded += !status;
 	}
 	CHECK(succeeded > 10);
 	fixture_close(&f);

@@ -80,6 +80,7 @@ struct accel_request {
 			uint32_t arg_count;
 			uint32_t result_count;
 			uint32_t config_size; /* a multiple of 8 */
+			uint32_t api_version; /* XLA's, 1 to 4 */
 		} thunk;
 		uint8_t reserved[32];
 	};
