@@ -28,6 +28,8 @@ static const struct kind {
 } kinds[FW_KIND_COUNT] = {
 	[FW_QUEUE] = { ACCEL_REQUEST_QUEUE_CREATE, ACCEL_REQUEST_QUEUE_DESTROY, fw_queue_create,
 		       fw_queue_destroy },
+	[FW_GRAPH] = { ACCEL_REQUEST_GRAPH_CREATE, ACCEL_REQUEST_GRAPH_DESTROY, fw_graph_create,
+		       fw_graph_destroy },
 	[FW_THUNK] = { ACCEL_REQUEST_THUNK_CREATE, ACCEL_REQUEST_THUNK_DESTROY, fw_thunk_create,
 		       fw_thunk_destroy },
 	[FW_MODULE] = { ACCEL_REQUEST_MODULE_LOAD, ACCEL_REQUEST_MODULE_UNLOAD, fw_module_create,
@@ -56,9 +58,8 @@ accel_status fw_request_data(struct fw *fw, const struct accel_request *request,
 			     char *message)
 {
 	const struct accel_span *span = &request->data;
-	struct port_arena *arena = fw_table_find(&fw->tables[FW_ARENA], span->arena);
 
-	*data = arena ? port_arena_resolve(arena, span->offset, span->size) : NULL;
+	*data = fw_resolve(fw, span->arena, span->offset, span->size);
 	if (!*data || span->offset % 128)
 		return fw_fail(message, ACCEL_INVALID_ARGUMENT,
 			       "the request's data is misaligned or lies outside arena %#x",

@@ -8,6 +8,7 @@
 /* In the order in which they can be destroyed. */
 enum fw_kind {
 	FW_QUEUE,
+	FW_GRAPH,
 	FW_THUNK,
 	FW_MODULE,
 	FW_ARENA,
@@ -16,7 +17,8 @@ enum fw_kind {
 
 struct fw {
 	struct port *port;
-	uint32_t threads; /* 0 until the host has said hello */
+	uint32_t threads;	 /* 0 until the host has said hello */
+	struct port_lock fences; /* for what queues read of each other; before a queue's lock */
 	struct fw_table tables[FW_KIND_COUNT];
 };
 
@@ -39,6 +41,18 @@ struct fw_thunk {
 	accel_tensor operands[];
 };
 
+/* The address of a range that a command names, or NULL unless it lies within that arena. */
+static inline void *fw_resolve(struct fw *fw, uint64_t arena_id, uint64_t offset, uint64_t size)
+{
+	struct port_arena *arena = fw_table_find(&fw->tables[FW_ARENA], (uint32_t)arena_id);
+
+	return arena && !(arena_id >> 32) ? port_arena_resolve(arena, offset, size) : NULL;
+}
+
+/* Both use several threads for a large size. */
+void fw_copy(struct fw *fw, void *to, const void *from, size_t size);
+void fw_fill(struct fw *fw, void *to, size_t size, uint64_t pattern);
+
 /* A request's data, checked to lie in its arena. The host can still change it: copy, then check. */
 accel_status fw_request_data(struct fw *fw, const struct accel_request *request, void **data,
 			     char *message);
@@ -46,6 +60,10 @@ accel_status fw_request_data(struct fw *fw, const struct accel_request *request,
 accel_status fw_queue_create(struct fw *fw, const struct accel_request *request,
 			     struct accel_reply *reply, void **object);
 void fw_queue_destroy(void *object);
+
+accel_status fw_graph_create(struct fw *fw, const struct accel_request *request,
+			     struct accel_reply *reply, void **object);
+void fw_graph_destroy(void *object);
 
 accel_status fw_module_create(struct fw *fw, const struct accel_request *request,
 			      struct accel_reply *reply, void **object);

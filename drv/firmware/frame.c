@@ -1,12 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "firmware/frame.h"
 
-enum {
-	HANDOFF_RUNNING,
-	HANDOFF_PARKED,
-	HANDOFF_FINISHED,
-};
-
 void fw_frame_init(struct fw_frame *frame, struct fw *fw, struct fw_queue *queue)
 {
 	frame->call.services = &fw_services;
@@ -150,77 +144,62 @@ static accel_status apply_dims(struct fw_frame *frame, const struct fw_thunk *th
 		       ?: fw_frame_check_results(frame, shapes);
 }
 
-static bool bind_operand(struct fw *fw, accel_tensor *operand, uint64_t id, uint64_t offset)
-{
-	struct port_arena *arena = fw_table_find(&fw->tables[FW_ARENA], (uint32_t)id);
-	uint32_t width = accel_dtype_size(operand->dtype);
-
-	if (!arena || id >> 32 || (width && offset & (width - 1)))
-		return false;
-	operand->data = port_arena_resolve(arena, offset, (uint64_t)operand->count * width);
-	return operand->data;
-}
-
-static accel_status bind(struct fw_frame *frame, const struct fw_thunk *thunk,
-			 const uint64_t *words, uint32_t word_count)
+accel_status fw_frame_shape(struct fw_frame *frame, const struct fw_thunk *thunk,
+			    const uint64_t *words, uint32_t word_count)
 {
 	size_t count = thunk->operand_count;
+	accel_status status = ACCEL_OK;
 
-	if (word_count != 2 * count + thunk->dim_count)
-		return fw_fail(frame->message, ACCEL_INVALID_ARGUMENT,
-			       "the command has %u words, which do not fit the thunk", word_count);
+	fw_frame_enter(frame, thunk, frame->operands);
 	for (size_t i = 0; i < count; i++)
 		frame->operands[i] = thunk->operands[i];
-	if (thunk->dim_count) {
-		accel_status status = apply_dims(frame, thunk, words + 2 * count);
+	if (word_count != 2 * count + thunk->dim_count)
+		status =
+			fw_fail(frame->message, ACCEL_INVALID_ARGUMENT,
+				"the command has %u words, which do not fit the thunk", word_count);
+	else if (thunk->dim_count)
+		status = apply_dims(frame, thunk, words + 2 * count);
+	return status ? fw_frame_blame(frame, status) : ACCEL_OK;
+}
 
-		if (status)
-			return status;
-	}
-	for (size_t i = 0; i < count; i++) {
-		if (!bind_operand(frame->fw, &frame->operands[i], words[2 * i], words[2 * i + 1]))
-			return fw_fail(frame->message, ACCEL_INVALID_ARGUMENT,
-				       "operand %zu is misaligned or lies outside its arena", i);
-	}
-	return ACCEL_OK;
+accel_status fw_frame_execute(struct fw_frame *frame, const struct fw_thunk *thunk)
+{
+	accel_status status;
+
+	port_set_running(thunk->kernel.name);
+	status = thunk->kernel.execute(&frame->call);
+	port_set_running(NULL);
+	if (frame->deferred)
+		return fw_frame_resume(frame);
+	return status ? fw_frame_blame(frame, status) : ACCEL_OK;
 }
 
 accel_status fw_frame_run(struct fw_frame *frame, const struct fw_thunk *thunk,
 			  const uint64_t *words, uint32_t word_count)
 {
-	accel_status status;
+	accel_status status = fw_frame_shape(frame, thunk, words, word_count);
 
-	fw_frame_enter(frame, thunk, frame->operands);
-	status = bind(frame, thunk, words, word_count);
-	if (!status) {
-		port_set_running(thunk->kernel.name);
-		status = thunk->kernel.execute(&frame->call);
-		port_set_running(NULL);
-		if (frame->deferred)
-			return fw_frame_resume(frame);
+	if (status)
+		return status;
+	for (size_t i = 0; i < thunk->operand_count; i++) {
+		accel_tensor *operand = &frame->operands[i];
+		uint64_t offset = words[2 * i + 1];
+
+		operand->data =
+			fw_resolve(frame->fw, words[2 * i], offset, fw_tensor_size(operand));
+		if (!operand->data || !fw_tensor_aligned(operand, offset))
+			return fw_fail(frame->message, ACCEL_INVALID_ARGUMENT,
+				       "operand %zu is misaligned or lies outside its arena", i);
 	}
-	return status ? fw_frame_blame(frame, status) : ACCEL_OK;
+	return fw_frame_execute(frame, thunk);
 }
 
 accel_status fw_frame_resume(struct fw_frame *frame)
 {
-	/* Pairs with the exchange in fw_frame_finish(), which publishes the kernel's writes. */
-	if (__atomic_exchange_n(&frame->handoff, HANDOFF_PARKED, __ATOMIC_ACQ_REL) !=
-	    HANDOFF_FINISHED)
+	/* Pairs with accel_call_finish(), which publishes the kernel's writes. */
+	if (!accel_acquire(&frame->finished))
 		return FW_PENDING;
-	accel_write_once(&frame->handoff, HANDOFF_RUNNING);
+	accel_write_once(&frame->finished, false);
 	frame->deferred = false;
 	return frame->status ? fw_frame_blame(frame, frame->status) : ACCEL_OK;
-}
-
-void fw_frame_finish(struct fw_frame *frame, accel_status status)
-{
-	/* The frame may be reused or gone as soon as the exchange is made. */
-	struct port_queue *queue = fw_queue_port(frame->queue);
-
-	frame->status = status;
-	/* Pairs with the exchange in fw_frame_resume(). */
-	if (__atomic_exchange_n(&frame->handoff, HANDOFF_FINISHED, __ATOMIC_ACQ_REL) ==
-	    HANDOFF_PARKED)
-		port_queue_wake(queue);
 }

@@ -9,8 +9,9 @@
 #include "firmware/firmware.h"
 #include "firmware/text.h"
 
-/* What fw_frame_run() returns for a deferred call. It is no status of the API. */
+/* Not statuses of the API: work has started, and will end soon, or not so soon. */
 #define FW_PENDING (-1)
+#define FW_PENDING_LONG (-2)
 
 /* Memory that grows to the largest size asked of it. */
 struct fw_block {
@@ -24,7 +25,7 @@ struct fw_frame {
 	struct fw_queue *queue; /* NULL while a thunk is being created */
 
 	bool deferred;
-	uint32_t handoff;    /* who comes second, the queue or accel_call_finish() */
+	bool finished;	     /* publishes status */
 	accel_status status; /* given to accel_call_finish() */
 
 	struct fw_block scratch;
@@ -44,15 +45,19 @@ void fw_frame_release(struct fw_frame *frame);
 void fw_frame_enter(struct fw_frame *frame, const struct fw_thunk *thunk,
 		    const accel_tensor *operands);
 
-/* Binds the words of an ACCEL_OP_CALL and executes. A failure leaves frame->message. */
+/* Enters a thunk with the frame's own operands, which get their real shapes but no data. */
+accel_status fw_frame_shape(struct fw_frame *frame, const struct fw_thunk *thunk,
+			    const uint64_t *words, uint32_t word_count);
+
+/* Runs the thunk that was entered. FW_PENDING for a deferred call; a failure leaves message. */
+accel_status fw_frame_execute(struct fw_frame *frame, const struct fw_thunk *thunk);
+
+/* Both, for the words of an ACCEL_OP_CALL. */
 accel_status fw_frame_run(struct fw_frame *frame, const struct fw_thunk *thunk,
 			  const uint64_t *words, uint32_t word_count);
 
-/* After FW_PENDING: the call's status, or FW_PENDING again and a promise to wake the queue. */
+/* After FW_PENDING: the call's status, or FW_PENDING again. Its end pokes the queue. */
 accel_status fw_frame_resume(struct fw_frame *frame);
-
-/* The kernel's side of that. */
-void fw_frame_finish(struct fw_frame *frame, accel_status status);
 
 /* Runs the kernel's result_shapes hook, if it has one, on shapes[call.result_count]. */
 accel_status fw_frame_apply_rule(struct fw_frame *frame, const accel_kernel *kernel,
@@ -66,7 +71,14 @@ accel_status fw_frame_blame(struct fw_frame *frame, accel_status status);
 
 void *fw_block_grow(struct fw_block *block, size_t size);
 
-struct port_queue *fw_queue_port(const struct fw_queue *queue);
-bool fw_queue_cancelled(const struct fw_queue *queue);
+static inline uint64_t fw_tensor_size(const accel_tensor *tensor)
+{
+	return (uint64_t)tensor->count * accel_dtype_size(tensor->dtype);
+}
+
+static inline bool fw_tensor_aligned(const accel_tensor *tensor, uint64_t offset)
+{
+	return !(offset & ((accel_dtype_size(tensor->dtype) ?: 1) - 1));
+}
 
 #endif

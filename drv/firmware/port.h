@@ -32,14 +32,17 @@ void fw_control(struct fw *fw, const struct accel_request *request, struct accel
 
 enum fw_step {
 	FW_RAN,	   /* a command has ended: step again */
-	FW_EMPTY,  /* step again after a while, or call fw_queue_sleep() */
-	FW_PARKED, /* nothing to do until port_queue_wake() */
+	FW_EMPTY,  /* nothing yet: step again for a while, or call fw_queue_sleep() */
+	FW_PARKED, /* nothing for so long that polling is not worth it */
 };
 
 /* Runs at most one command, and blocks only if its kernel does. One thread at a time. */
 enum fw_step fw_queue_step(struct fw_queue *queue);
 
-/* Asks the host for a doorbell. False if a command came meanwhile, and the queue is awake. */
+/*
+ * Arranges for a doorbell or a port_queue_wake() when there is more to do. False if there is
+ * already, and the queue has to be stepped again.
+ */
 bool fw_queue_sleep(struct fw_queue *queue);
 
 /* Tells the host that it need not ring. cpu is the host CPU that polls, or ACCEL_NO_CPU. */
@@ -60,6 +63,17 @@ __attribute__((cold, format(printf, 2, 3))) void fw_say(char *message, const cha
 /* Zeroed, and aligned to 128 bytes. */
 void *port_alloc(size_t size);
 void port_free(void *memory);
+
+/* All zeros is unlocked, and it needs no destroying. A port with one thread need do nothing. */
+struct port_lock {
+	uint64_t opaque[8];
+};
+
+void port_lock(struct port_lock *lock);
+void port_unlock(struct port_lock *lock);
+
+/* Monotonic. */
+uint64_t port_clock_ns(void);
 
 /* As vsnprintf. */
 void port_format(char *text, size_t size, const char *format, va_list args);
@@ -88,10 +102,10 @@ void port_module_close(struct port_module *module);
 accel_status port_queue_open(struct port *port, struct fw_queue *queue, uint32_t index,
 			     struct port_queue **opened, char *message);
 
-/* Returns when no thread steps it. A late port_queue_wake() must stay harmless. */
+/* Returns when no thread steps it. */
 void port_queue_close(struct port_queue *queue);
 
-/* From any thread: has a parked queue stepped again. */
+/* From any thread: as if the doorbell had rung. */
 void port_queue_wake(struct port_queue *queue);
 
 /* Raises one of the ACCEL_LINE_*. */
@@ -100,5 +114,14 @@ void port_queue_signal(struct port_queue *queue, uint32_t line);
 /* As accel_call_parallel_for(), for more than one grain of work. */
 void port_parallel_for(struct port *port, size_t count, size_t grain, accel_range_fn *fn,
 		       void *context);
+
+/* Has another thread call fn, without waiting for a busy one. False if it cannot. */
+struct port_task {
+	void (*fn)(struct port_task *task);
+	struct port_task *next; /* the port's own, as is cpu */
+	uint32_t cpu;
+};
+
+bool port_spawn(struct port *port, struct port_task *task);
 
 #endif

@@ -1,28 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The device's side of a queue's rings. Every access to them, and every barrier, is here. */
-#include "firmware/frame.h"
+/* The device's side of a queue's rings. The choice to sleep or to signal is made here. */
+#include "firmware/queue.h"
 
-struct fw_queue {
-	struct accel_ring ring;
-	struct fw *fw;
-	struct port_queue *port;
-
-	uint64_t next; /* the slot that the next command starts in */
-	uint64_t seq;  /* of the current command */
-	bool parked;   /* it has started and not ended */
-	bool failed;   /* the latest completion was a failure, so commands are aborted */
-
-	bool streaming;
-
-	/* Private copies of what the host could overwrite. */
-	uint64_t completions;
-	uint64_t executed;
-	uint64_t sleeps;
-	uint64_t signalled[ACCEL_LINE_COUNT];
-
-	uint64_t words[ACCEL_MAX_WORDS + ACCEL_MORE_WORDS];
-	struct fw_frame frame;
-};
+#define MIN_MARKS 64u
 
 static struct accel_slot *slot_at(const struct fw_queue *queue, uint64_t seq)
 {
@@ -50,30 +30,18 @@ static uint64_t fetch(struct fw_queue *queue)
 	return header;
 }
 
-static accel_status execute(struct fw_queue *queue, uint64_t header)
-{
-	struct fw_frame *frame = &queue->frame;
-	uint32_t object = ACCEL_HEADER_OBJECT(header);
-	const struct fw_thunk *thunk;
-
-	if (ACCEL_HEADER_OP(header) != ACCEL_OP_CALL ||
-	    ACCEL_HEADER_FLAGS(header) & ~(ACCEL_COMMAND_CLEAR | ACCEL_COMMAND_STREAM))
-		return fw_fail(frame->message, ACCEL_UNIMPLEMENTED, "unknown command %#llx",
-			       (unsigned long long)header);
-	thunk = fw_table_find(&queue->fw->tables[FW_THUNK], object);
-	if (!thunk)
-		return fw_fail(frame->message, ACCEL_NOT_FOUND, "no thunk has id %#x", object);
-	return fw_frame_run(frame, thunk, queue->words, ACCEL_HEADER_WORDS(header));
-}
-
 static void write_completion(struct fw_queue *queue, accel_status status)
 {
 	struct accel_completion *completion =
-		&queue->ring.completions[queue->completions++ & queue->ring.mask];
+		&queue->ring.completions[queue->completions & queue->ring.mask];
 
+	port_lock(&queue->fw->fences);
 	completion->seq = queue->seq;
 	completion->status = status;
 	fw_say(completion->message, "%s", status ? queue->frame.message : "");
+	queue->marks[queue->completions++ % queue->mark_count] =
+		(struct fw_mark){ queue->seq, status };
+	port_unlock(&queue->fw->fences);
 	/* Pairs with the acquire in the host's harvest. */
 	accel_publish(&queue->ring.header->completions, queue->completions);
 	queue->failed = status;
@@ -82,9 +50,15 @@ static void write_completion(struct fw_queue *queue, accel_status status)
 static void retire(struct fw_queue *queue)
 {
 	struct accel_ring_header *header = queue->ring.header;
+	uint64_t peers_at;
 
-	/* Pairs with the host, which announces wake_at and then checks done. */
+	/* Pairs with fw_fence_resume(). */
+	accel_publish(&queue->done, queue->seq);
+	/* Pairs with the host and with other queues, which announce a seq and then check done. */
 	accel_announce(&header->done, queue->seq);
+	peers_at = accel_check(&queue->wake_peers_at);
+	if (peers_at && peers_at <= queue->seq)
+		fw_fence_wake_peers(queue);
 	for (uint32_t line = 0; line < ACCEL_LINE_COUNT; line++) {
 		uint64_t wake_at = accel_check(&header->wake_at[line]);
 
@@ -97,12 +71,11 @@ static void retire(struct fw_queue *queue)
 
 static enum fw_step conclude(struct fw_queue *queue, accel_status status)
 {
-	queue->parked = status == FW_PENDING;
-	if (queue->parked)
-		return FW_PARKED;
+	if (status < 0)
+		return status == FW_PENDING ? FW_EMPTY : FW_PARKED;
+	queue->resume = NULL;
 	if (status || queue->failed)
 		write_completion(queue, status);
-	accel_write_once(&queue->ring.header->executed, ++queue->executed);
 	retire(queue);
 	return FW_RAN;
 }
@@ -111,8 +84,12 @@ enum fw_step fw_queue_step(struct fw_queue *queue)
 {
 	uint64_t header;
 
-	if (queue->parked)
-		return conclude(queue, fw_frame_resume(&queue->frame));
+	if (queue->resume) {
+		/* Pairs with fw_queue_poke(): the news that this clears is seen by resume. */
+		if (accel_read_once(&queue->news))
+			accel_announce(&queue->news, false);
+		return conclude(queue, queue->resume(queue));
+	}
 	/* Pairs with the host's announcement of the slot. */
 	if (accel_acquire(&slot_at(queue, queue->next)->seq) != queue->next)
 		return FW_EMPTY;
@@ -123,7 +100,33 @@ enum fw_step fw_queue_step(struct fw_queue *queue)
 		retire(queue);
 		return FW_RAN;
 	}
-	return conclude(queue, execute(queue, header));
+	if (fw_queue_cancelled(queue))
+		return conclude(queue, fw_fail(queue->frame.message, ACCEL_CANCELLED,
+					       "cancelled before it started"));
+	accel_write_once(&queue->ring.header->executed, ++queue->executed);
+	return conclude(queue, fw_command_start(queue, header));
+}
+
+void fw_queue_poke(struct fw_queue *queue)
+{
+	accel_publish(&queue->news, true);
+	if (queue->parked)
+		port_queue_wake(queue->port);
+	queue->parked = false;
+}
+
+/* New commands need no doorbell meanwhile. The host rings anyway when it answers or cancels. */
+static bool park(struct fw_queue *queue)
+{
+	bool parked;
+
+	if (queue->awaited && !fw_fence_enlist(queue))
+		return false;
+	port_lock(&queue->lock);
+	parked = !accel_read_once(&queue->news);
+	queue->parked = parked;
+	port_unlock(&queue->lock);
+	return parked;
 }
 
 /* Odd, so never 0. */
@@ -136,6 +139,8 @@ bool fw_queue_sleep(struct fw_queue *queue)
 {
 	struct accel_ring_header *header = queue->ring.header;
 
+	if (queue->resume)
+		return park(queue);
 	accel_write_once(&header->sleeps, ++queue->sleeps);
 	/* Pairs with the host, which announces a slot and then checks nap. */
 	accel_announce(&header->nap, nap_number(queue));
@@ -161,20 +166,36 @@ uint32_t fw_queue_host_cpu(const struct fw_queue *queue)
 	return accel_read_once(&queue->ring.header->host_cpu);
 }
 
-struct port_queue *fw_queue_port(const struct fw_queue *queue)
+void fw_host_ask(struct fw_queue *queue, uint32_t step)
 {
-	return queue->port;
+	struct accel_ring_header *header = queue->ring.header;
+
+	accel_write_once(&header->host_request.seq, queue->seq);
+	accel_write_once(&header->host_request.step, step);
+	/* Pairs with the host's acquire, and publishes what the step reads. */
+	accel_publish(&header->host_request.ticket, ++queue->host_ticket);
+	port_queue_signal(queue->port, ACCEL_LINE_SERVICE);
 }
 
-bool fw_queue_cancelled(const struct fw_queue *queue)
+accel_status fw_host_answer(struct fw_queue *queue, char *message)
 {
-	return accel_read_once(&queue->ring.cancels[queue->seq & queue->ring.mask]) == queue->seq;
+	const struct accel_completion *reply = &queue->ring.header->host_reply;
+	accel_status status;
+
+	/* Pairs with the host's publishing of its reply, and of what the step wrote. */
+	if (accel_acquire(&reply->seq) != queue->host_ticket)
+		return FW_PENDING_LONG;
+	status = accel_read_once(&reply->status);
+	if (status)
+		fw_say(message, "%.*s", ACCEL_MESSAGE_SIZE - 1, reply->message);
+	return status < 0 ? ACCEL_UNKNOWN : status;
 }
 
 accel_status fw_queue_create(struct fw *fw, const struct accel_request *request,
 			     struct accel_reply *reply, void **object)
 {
 	uint32_t depth = request->queue.depth;
+	uint32_t marks = depth < MIN_MARKS ? MIN_MARKS : depth;
 	uint32_t index = ACCEL_ID_INDEX(request->id);
 	struct fw_queue *queue;
 	void *memory;
@@ -186,14 +207,17 @@ accel_status fw_queue_create(struct fw *fw, const struct accel_request *request,
 	    !request->queue.first_seq || request->data.size < accel_ring_size(depth))
 		return fw_fail(reply->message, ACCEL_INVALID_ARGUMENT,
 			       "the queue request is malformed");
-	queue = port_alloc(sizeof(*queue));
+	queue = port_alloc(sizeof(*queue) + marks * sizeof(struct fw_mark));
 	if (!queue)
 		return fw_no_memory(reply->message);
 	queue->ring = accel_ring_at(memory, depth);
 	queue->fw = fw;
 	queue->next = request->queue.first_seq;
+	queue->done = queue->next - 1;
+	queue->marks = (struct fw_mark *)(queue + 1);
+	queue->mark_count = marks;
 	fw_frame_init(&queue->frame, fw, queue);
-	accel_write_once(&queue->ring.header->done, queue->next - 1);
+	accel_write_once(&queue->ring.header->done, queue->done);
 	accel_write_once(&queue->ring.header->device_cpu, ACCEL_NO_CPU);
 	accel_write_once(&queue->ring.header->nap, nap_number(queue));
 
@@ -209,7 +233,11 @@ void fw_queue_destroy(void *object)
 {
 	struct fw_queue *queue = object;
 
+	/* Whoever ended its last command may still be poking it. */
+	port_lock(&queue->lock);
+	port_unlock(&queue->lock);
 	port_queue_close(queue->port);
+	fw_launch_destroy(queue->launch);
 	fw_frame_release(&queue->frame);
 	port_free(queue);
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The function table of <accel/kernel.h>. */
-#include "firmware/frame.h"
+#include "firmware/queue.h"
 
 static struct fw_frame *frame_of(const accel_call *call)
 {
@@ -135,7 +135,15 @@ static void defer(const accel_call *call)
 
 static void finish(const accel_call *call, accel_status status)
 {
-	fw_frame_finish(frame_of(call), status);
+	struct fw_frame *frame = frame_of(call);
+	struct fw_queue *queue = frame->queue;
+
+	/* Once it is published the frame may be reused, and only the lock keeps the queue there. */
+	port_lock(&queue->lock);
+	frame->status = status;
+	accel_publish(&frame->finished, true);
+	fw_queue_poke(queue);
+	port_unlock(&queue->lock);
 }
 
 static bool cancelled(const accel_call *call)

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/eventfd.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* In a host that has closed 1 or 2, an fd of ours with that number would receive its printf. */
@@ -37,7 +38,8 @@ static inline int event_create(void)
 
 static inline void event_raise(int event)
 {
-	eventfd_write(event, 1);
+	/* Not eventfd_write(), which is a cancellation point. */
+	syscall(SYS_write, event, &(eventfd_t){ 1 }, sizeof(eventfd_t));
 }
 
 static inline void event_clear(int event)

@@ -142,15 +142,13 @@ static void process_send(struct transport *transport, struct io *io, const struc
 }
 
 static enum transport_event process_next(struct transport *transport, struct io *io,
-					 uint64_t deadline, struct accel_reply *reply)
+					 struct accel_reply *reply)
 {
 	struct process *process = process_of(transport);
 	struct io_op *op;
 
-	if (!process->service.busy) {
-		process->service.deadline = deadline;
+	if (!process->service.busy)
 		io_start(io, &process->service);
-	}
 	if (!process->receive.busy)
 		io_start(io, &process->receive);
 	/* The socket alone would miss the end if a kernel, or the host, forked at the wrong time.

@@ -1,58 +1,61 @@
 /* SPDX-License-Identifier: MIT */
+/*
+ * Ctrl-C should end a call and a profiler's timer should not, but EINTR does not tell them apart.
+ * So from its first sleep on, a call blocks SIGINT and SIGTERM and ignores EINTR, and lets those
+ * two in only through sleep_interruptibly(), where nothing else can be the cause.
+ */
 #include "transport/sleep.h"
 
 #include "transport/clock.h"
 #include "transport/fd.h"
 #include "transport/io.h"
 
+#include <linux/futex.h>
 #include <poll.h>
-#include <pthread.h>
-#include <signal.h>
 #include <sys/signalfd.h>
 
+#define MS UINT64_C(1000000)
+
 /* A call sleeps the quick way for this long. After that a few more system calls do not matter. */
-#define QUICK_SLEEP_NS (10 * UINT64_C(1000000))
-#define DOZE_NS UINT64_C(1000000)
+#define QUICK_SLEEP_NS (10 * MS)
+
+/* How often a thread that sleeps without an fd looks for signals. */
+#define SIGNAL_CHECK_NS (50 * MS)
+
+/* Each is an fd until its thread exits. Threads beyond these get by without. */
+#define MAX_RINGS 64
 
 unsigned fork_generation;
 
-/* Made on first use, and closed when the thread exits. */
-static __thread struct {
-	struct io io;
-	int event; /* never 0, so 0 is none */
-	int ring_error;
-} self;
+static __thread struct io thread_io;
+static __thread bool tried_ring;
+static atomic_uint ring_count;
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static pthread_key_t exit_key;
 static bool have_exit_key;
 
-static void close_self(void *unused)
+static void close_ring(void *unused)
 {
-	io_close(&self.io);
-	if (self.event)
-		close(self.event);
-	self.event = 0;
-	self.ring_error = 0;
+	io_close(&thread_io);
+	tried_ring = false;
+	atomic_fetch_sub(&ring_count, 1);
 }
 
-/* The ring and the event are still the parent's. */
+/* The ring is still the parent's. */
 static void in_forked_child(void)
 {
 	fork_generation++;
-	close_self(NULL);
+	close_ring(NULL);
+	ring_count = 0;
+	if (have_exit_key)
+		pthread_setspecific(exit_key, NULL);
 }
 
 static void set_up_process(void)
 {
-	have_exit_key = !pthread_key_create(&exit_key, close_self);
+	have_exit_key = !pthread_key_create(&exit_key, close_ring);
 	pthread_atfork(NULL, NULL, in_forked_child);
-}
-
-static bool close_at_exit(void)
-{
-	pthread_once(&once, set_up_process);
-	return have_exit_key && !pthread_setspecific(exit_key, &self);
 }
 
 unsigned fork_watch(void)
@@ -61,60 +64,72 @@ unsigned fork_watch(void)
 	return fork_generation;
 }
 
-int sleep_event(void)
+static struct io *ring_of_thread(void)
 {
-	if (!self.event && close_at_exit()) {
-		int event = event_create();
-
-		self.event = event < 0 ? 0 : event;
+	if (tried_ring)
+		return &thread_io;
+	if (atomic_fetch_add(&ring_count, 1) < MAX_RINGS && have_exit_key &&
+	    !pthread_setspecific(exit_key, &thread_io)) {
+		tried_ring = true;
+		io_use_ring(&thread_io);
+	} else {
+		atomic_fetch_sub(&ring_count, 1);
 	}
-	return self.event ?: -1;
+	return &thread_io;
 }
 
-int sleep_probe_ring(void)
+/* Returns the end of the call's quick sleeping, or 0 if that is past. */
+static uint64_t begin(struct sleep *sleep, uint64_t now)
 {
-	if (!self.io.ring)
-		self.ring_error = close_at_exit() ? io_use_ring(&self.io) : ENOMEM;
-	return self.ring_error;
+	sigset_t stop;
+
+	if (!sleep->began) {
+		sleep->began = now;
+		sleep->cancel_state = cancel_disable();
+		sigemptyset(&stop);
+		sigaddset(&stop, SIGINT);
+		sigaddset(&stop, SIGTERM);
+		pthread_sigmask(SIG_BLOCK, &stop, &sleep->mask);
+	}
+	return now - sleep->began < QUICK_SLEEP_NS
+		       ? earlier(sleep->deadline, sleep->began + QUICK_SLEEP_NS)
+		       : 0;
 }
 
-/* One system call on a ring, two without. Signals do not end it. */
-static void sleep_quickly(int event, uint64_t deadline, bool use_ring)
+void sleep_end(struct sleep *sleep)
 {
-	struct io_op op = { .kind = IO_EVENT, .fd = event, .deadline = deadline };
-	struct io plain = { 0 };
-	struct io *io = use_ring ? &self.io : &plain;
-
-	if (use_ring && !self.ring_error)
-		sleep_probe_ring();
-	io_start(io, &op);
-	io_wait(io);
+	if (!sleep->began)
+		return;
+	if (sleep->event)
+		close(sleep->event);
+	pthread_sigmask(SIG_SETMASK, &sleep->mask, NULL);
+	cancel_restore(&sleep->cancel_state);
 }
 
 /*
- * Ctrl-C should end a call, and a profiler's timer should not, but EINTR does not tell them apart.
- * So ppoll() blocks all but SIGINT and SIGTERM, and a signalfd ends it the moment that any other
- * is pending, whose handler then runs as usual. It is not a ring because io_uring_enter() also
- * gives EINTR when the process is merely stopped and continued.
+ * ppoll() blocks all other signals, and a signalfd ends it the moment that one is pending, whose
+ * handler then runs as usual. It is not a ring because io_uring_enter() also gives EINTR when the
+ * process is merely stopped and continued. With an event of -1 it only looks.
  */
-static accel_status sleep_interruptibly(int event, uint64_t deadline)
+static accel_status sleep_interruptibly(const struct sleep *sleep, int event)
 {
 	struct pollfd fds[2] = { { event, POLLIN }, { -1, POLLIN } };
+	uint64_t deadline = event < 0 ? 0 : sleep->deadline;
 	struct timespec left;
 	sigset_t others;
 	sigset_t mask;
 	bool interrupted;
 
-	pthread_sigmask(SIG_BLOCK, NULL, &mask);
 	sigemptyset(&others);
 	for (int signal = 1; signal < NSIG; signal++) {
-		if (signal != SIGINT && signal != SIGTERM && !sigismember(&mask, signal))
+		if (signal != SIGINT && signal != SIGTERM && !sigismember(&sleep->mask, signal))
 			sigaddset(&others, signal);
 	}
-	sigorset(&mask, &mask, &others);
-	fds[1].fd = signalfd(-1, &others, SFD_CLOEXEC);
+	sigorset(&mask, &sleep->mask, &others);
+	if (event >= 0)
+		fds[1].fd = fd_above_stdio(signalfd(-1, &others, SFD_CLOEXEC));
 	if (fds[1].fd < 0)
-		deadline = earlier(deadline, now_ns() + DOZE_NS);
+		deadline = earlier(deadline, now_ns() + MS);
 
 	interrupted = ppoll(fds, 2, time_left(deadline, &left), &mask) < 0 && errno == EINTR;
 	if (fds[0].revents)
@@ -123,17 +138,73 @@ static accel_status sleep_interruptibly(int event, uint64_t deadline)
 	return interrupted ? ACCEL_INTERRUPTED : ACCEL_OK;
 }
 
-accel_status sleep_on(struct sleep *sleep, int event)
+accel_status sleep_on_line(struct sleep *sleep, int line, bool use_ring)
 {
 	uint64_t now = now_ns();
-	uint64_t deadline = event < 0 ? earlier(sleep->deadline, now + DOZE_NS) : sleep->deadline;
+	struct io_op op = { .kind = IO_EVENT, .fd = line };
+	struct io *io = &(struct io){ 0 };
 
 	if (now >= sleep->deadline)
 		return ACCEL_DEADLINE_EXCEEDED;
-	if (!sleep->began)
-		sleep->began = now;
-	if (event < 0 || now - sleep->began >= QUICK_SLEEP_NS)
-		return sleep_interruptibly(event, deadline);
-	sleep_quickly(event, earlier(deadline, sleep->began + QUICK_SLEEP_NS), sleep->use_ring);
+	op.deadline = begin(sleep, now);
+	if (!op.deadline)
+		return sleep_interruptibly(sleep, line);
+	if (use_ring)
+		io = ring_of_thread();
+	io_start(io, &op);
+	io_wait(io);
 	return ACCEL_OK;
+}
+
+/* Pairs with the exchange in sleep_wake(). */
+static bool take_wake_up(struct sleep *sleep)
+{
+	return atomic_exchange(&sleep->woken, 0);
+}
+
+static void futex_sleep(struct sleep *sleep, uint64_t deadline)
+{
+	struct timespec left;
+
+	syscall(SYS_futex, &sleep->woken, FUTEX_WAIT_PRIVATE, 0, time_left(deadline, &left));
+	take_wake_up(sleep);
+}
+
+/*
+ * A futex, since any number of threads may be here and fds are scarce. Only the main thread gets
+ * an event: the kernel offers it signals first, and would give one that it has blocked to another.
+ */
+accel_status sleep_until_woken(struct sleep *sleep)
+{
+	uint64_t now = now_ns();
+	uint64_t quick_until;
+
+	if (now >= sleep->deadline)
+		return ACCEL_DEADLINE_EXCEEDED;
+	quick_until = begin(sleep, now);
+	if (quick_until) {
+		futex_sleep(sleep, quick_until);
+		return ACCEL_OK;
+	}
+	if (!sleep->event && gettid() == getpid()) {
+		int event = event_create();
+
+		sleep->event = event < 0 ? 0 : event;
+	}
+	if (take_wake_up(sleep))
+		return ACCEL_OK;
+	if (sleep->event)
+		return sleep_interruptibly(sleep, sleep->event);
+	futex_sleep(sleep, earlier(sleep->deadline, now + SIGNAL_CHECK_NS));
+	return sleep_interruptibly(sleep, -1);
+}
+
+void sleep_wake(struct sleep *sleep)
+{
+	if (atomic_exchange(&sleep->woken, 1))
+		return;
+	if (sleep->event)
+		event_raise(sleep->event);
+	else
+		syscall(SYS_futex, &sleep->woken, FUTEX_WAKE_PRIVATE, 1);
 }

@@ -30,7 +30,7 @@ struct message {
 
 enum transport_event {
 	TRANSPORT_REPLY,
-	TRANSPORT_SERVICE, /* the service line was raised, or the deadline has come */
+	TRANSPORT_SERVICE, /* the service line was raised */
 	TRANSPORT_GONE,
 };
 
@@ -58,8 +58,7 @@ struct transport_ops {
 	/* Only when the previous request has had its reply. The handles stay open until then. */
 	void (*send)(struct transport *transport, struct io *io, const struct message *message);
 
-	/* A changed deadline counts from the next TRANSPORT_SERVICE on. */
-	enum transport_event (*next)(struct transport *transport, struct io *io, uint64_t deadline,
+	enum transport_event (*next)(struct transport *transport, struct io *io,
 				     struct accel_reply *reply);
 
 	/* Asks the device to go. */

@@ -18,10 +18,13 @@
 
 static void device_free(accel_device *device)
 {
+	NO_CANCELLING;
+
 	if (device->transport)
 		device->transport->ops->close(device->transport);
 	for (int kind = 0; kind < OBJECT_KIND_COUNT; kind++)
 		free(device->ids[kind].free);
+	pthread_cond_destroy(&device->executor.posted);
 	pthread_mutex_destroy(&device->lock);
 	free(device);
 }
@@ -31,7 +34,7 @@ void device_hold(accel_device *device)
 	atomic_fetch_add(&device->holds, 1);
 }
 
-static void device_drop(accel_device *device, size_t holds)
+void device_drop(accel_device *device, size_t holds)
 {
 	if (holds && atomic_fetch_sub(&device->holds, holds) == holds)
 		device_free(device);
@@ -45,6 +48,7 @@ void device_unlock(accel_device *device)
 	device->garbage = NULL;
 	pthread_mutex_unlock(&device->lock);
 	for (; garbage; count++) {
+		NO_CANCELLING;
 		struct object *object = garbage;
 
 		garbage = object->next_garbage;
@@ -77,8 +81,10 @@ void device_fault(accel_device *device, const char *what)
 
 static accel_status choose_io(accel_device *device)
 {
-	int error = device->name.io == IO_SYSCALLS ? 0 : sleep_probe_ring();
+	struct io probe = { 0 };
+	int error = device->name.io == IO_SYSCALLS ? 0 : io_use_ring(&probe);
 
+	io_close(&probe);
 	device->use_ring = device->name.io != IO_SYSCALLS && !error;
 	device->io_reason = device->use_ring ? "" : "the device's name asks for it";
 	if (error)
@@ -135,6 +141,8 @@ static accel_device *device_new(const struct device_name *name, const accel_devi
 	device->close_by = NEVER;
 	pthread_mutex_init(&device->lock, NULL);
 	list_init(&device->requests);
+	list_init(&device->executor.ready);
+	pthread_cond_init(&device->executor.posted, NULL);
 	heap_init(&device->buffer_heap, device, DMA_BUFFERS);
 	heap_init(&device->control_heap, device, DMA_CONTROL);
 	return device;
@@ -158,8 +166,29 @@ static void on_drained(struct usage *drain)
 	drain->device->drained = true;
 }
 
+/* Drops the lock. When time runs out or a signal comes, has the device stopped at once. */
+static void await_quiet(accel_device *device)
+{
+	struct sleep sleep = { device->close_by };
+	accel_status status = ACCEL_OK;
+
+	device->closer = &sleep;
+	while (!status && !(device->ended && executor_quiet(device))) {
+		device_unlock(device);
+		status = sleep_until_woken(&sleep);
+		device_lock(device);
+	}
+	device->closer = NULL;
+	device->close_by = 0;
+	device_wake_service(device);
+	device_unlock(device);
+	sleep_end(&sleep);
+}
+
 static void shut_down(accel_device *device, uint64_t timeout)
 {
+	NO_CANCELLING;
+
 	atomic_compare_exchange_strong(&device->state, &(accel_status){ ACCEL_OK },
 				       ACCEL_FAILED_PRECONDITION);
 	device_lock(device);
@@ -167,7 +196,7 @@ static void shut_down(accel_device *device, uint64_t timeout)
 	device->drain.queues = UINT64_MAX;
 	usage_retire(&device->drain, device, on_drained);
 	device_wake_service(device);
-	device_unlock(device);
+	await_quiet(device);
 	pthread_join(device->service, NULL);
 
 	device_lock(device);
@@ -175,6 +204,7 @@ static void shut_down(accel_device *device, uint64_t timeout)
 	device->builtin = NULL;
 	heap_trim(&device->buffer_heap);
 	heap_trim(&device->control_heap);
+	executor_stop(device);
 	device_unlock(device);
 	device_drop(device, 1);
 }
@@ -182,6 +212,7 @@ static void shut_down(accel_device *device, uint64_t timeout)
 accel_status accel_device_open(const char *name, const accel_device_options *options,
 			       accel_device **device)
 {
+	NO_CANCELLING;
 	accel_device_options known;
 	struct device_name parsed;
 	accel_device *opened;

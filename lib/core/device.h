@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A device. One lock covers all that is not on the fast path: ids, requests, heaps and watches.
+ * A device. One lock covers all that is not on the fast path: ids, requests, heaps, watches, tasks.
  * It is taken before a queue's locks, and never held across a sleep.
  */
 #ifndef CORE_DEVICE_H
 #define CORE_DEVICE_H
 
+#include "core/executor.h"
 #include "core/name.h"
 #include "core/watch.h"
 #include "memory/heap.h"
@@ -15,6 +16,7 @@
 #include "transport/sleep.h"
 
 #include <accel/device.h>
+#include <accel/fence.h>
 #include <pthread.h>
 
 struct accel_device {
@@ -46,10 +48,12 @@ struct accel_device {
 	struct heap control_heap;
 	uint64_t memory_used;
 	accel_module *builtin;
-	uint64_t close_by; /* NEVER until it is being closed */
+	uint64_t close_by;    /* NEVER until it is being closed; 0 to stop it now */
+	struct sleep *closer; /* wants to hear when the service thread or the callbacks are done */
+	struct executor executor;
 	struct usage drain;
 	bool drained;
-	bool ended; /* the device has stopped, and the service thread is no longer needed */
+	accel_status ended; /* once the device has stopped: the status of the work that it left */
 	accel_queue *queues[ACCEL_MAX_QUEUES];
 };
 
@@ -79,10 +83,17 @@ static inline void device_lock(accel_device *device)
 void device_unlock(accel_device *device);
 
 void device_hold(accel_device *device);
+void device_drop(accel_device *device, size_t holds);
 
 static inline void device_wake_service(const accel_device *device)
 {
 	event_raise(device->transport->service_line);
+}
+
+static inline void device_wake_closer(const accel_device *device)
+{
+	if (device->closer)
+		sleep_wake(device->closer);
 }
 
 /* The device wrote something impossible, and will be stopped. Takes no lock. */
@@ -101,6 +112,13 @@ void *service_main(void *arg);
 
 /* Starts a thread of the library's own, which takes none of the host's signals. */
 accel_status thread_spawn(pthread_t *thread, const char *name, void *(*fn)(void *), void *arg);
+
+/* A fence for the caller: cleared first, if it is wanted at all. */
+static inline void fence_clear(accel_fence *fence)
+{
+	if (fence)
+		*fence = (accel_fence){ 0 };
+}
 
 #define fail_null(what) fail(ACCEL_INVALID_ARGUMENT, "%s: %s is NULL", __func__, what)
 

@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "transport/error.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 accel_status history_init(struct history *history, uint32_t capacity)
@@ -48,15 +49,12 @@ void history_fail(struct history *history, uint64_t seq, accel_status status, co
 	text_from_device(failure->message, message, sizeof(failure->message));
 }
 
-accel_status history_judge(const struct history *history, uint64_t seq)
+/* The failure whose range holds seq, or NULL. */
+static const struct failure *find(const struct history *history, uint64_t seq)
 {
 	uint64_t low = history->count > history->capacity ? history->count - history->capacity : 0;
 	uint64_t high = history->count;
 
-	if (seq && seq <= history->forgotten)
-		return fail(ACCEL_OUT_OF_RANGE,
-			    "fence %llu is too old to judge: a queue remembers %u failures",
-			    (unsigned long long)seq, history->capacity);
 	while (low < high) {
 		uint64_t middle = low + (high - low) / 2;
 		const struct failure *failure = nth(history, middle);
@@ -65,12 +63,26 @@ accel_status history_judge(const struct history *history, uint64_t seq)
 			high = middle;
 		else if (seq > failure->last)
 			low = middle + 1;
-		else if (seq == failure->first)
-			return fail(failure->status, "%s", failure->message);
 		else
-			return fail(ACCEL_ABORTED,
-				    "not run, as earlier work on the queue failed: %s",
-				    failure->message);
+			return failure;
 	}
-	return ACCEL_OK;
+	return NULL;
+}
+
+accel_status history_judge(const struct history *history, uint64_t seq, char *message)
+{
+	const struct failure *failure = find(history, seq);
+
+	if (seq && seq <= history->forgotten) {
+		snprintf(message, ERROR_SIZE,
+			 "fence %llu is too old to judge: this queue remembers %u failures",
+			 (unsigned long long)seq, history->capacity);
+		return ACCEL_OUT_OF_RANGE;
+	}
+	if (!failure)
+		return ACCEL_OK;
+	snprintf(message, ERROR_SIZE, "%s%s",
+		 seq == failure->first ? "" : "not run, as earlier work on the queue failed: ",
+		 failure->message);
+	return seq == failure->first ? failure->status : ACCEL_ABORTED;
 }

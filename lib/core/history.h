@@ -34,7 +34,7 @@ void history_fail(struct history *history, uint64_t seq, accel_status status, co
 /* The highest command that has not succeeded, or STILL_FAILING, or 0. */
 uint64_t history_last_failed(const struct history *history);
 
-/* The status of a command that has ended, with this thread's message set. */
-accel_status history_judge(const struct history *history, uint64_t seq);
+/* The status of a command that has ended, and any failure's message[ERROR_SIZE]. */
+accel_status history_judge(const struct history *history, uint64_t seq, char *message);
 
 #endif

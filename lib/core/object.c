@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 struct caller {
-	int event;
+	struct sleep sleep;
 	enum {
 		WAITING,
 		ANSWERED,
@@ -80,18 +80,23 @@ void object_drop_data(struct object *object)
 	device_unlock(object->device);
 }
 
-/* The device has let go of it. device_unlock() frees it. */
+/* device_unlock() frees it. */
+void object_discard_locked(struct object *object)
+{
+	object->next_garbage = object->device->garbage;
+	object->device->garbage = object;
+}
+
+/* The device has let go of it. */
 static void bury(struct object *object)
 {
-	accel_device *device = object->device;
-	struct ids *ids = &device->ids[object->type->kind];
+	struct ids *ids = &object->device->ids[object->type->kind];
 
 	ids->free[ids->free_count++] = object->id;
 	heap_free(object->data);
 	if (object->type->detach)
 		object->type->detach(object);
-	object->next_garbage = device->garbage;
-	device->garbage = object;
+	object_discard_locked(object);
 }
 
 static void end_request(struct request *request, const struct accel_reply *reply)
@@ -102,7 +107,7 @@ static void end_request(struct request *request, const struct accel_reply *reply
 		caller->state = reply ? ANSWERED : DEVICE_GONE;
 		if (reply)
 			caller->reply = *reply;
-		event_raise(caller->event);
+		sleep_wake(&caller->sleep);
 	}
 	if (request->object)
 		bury(request->object);
@@ -139,9 +144,7 @@ static accel_status read_reply(struct accel_reply *reply)
 
 accel_status request_call(accel_device *device, struct request *request, struct accel_reply *reply)
 {
-	struct caller caller = { sleep_event() };
-	struct sleep sleep = { deadline_after(now_ns(), device->options.control_timeout_ns),
-			       device->use_ring };
+	struct caller caller = { { deadline_after(now_ns(), device->options.control_timeout_ns) } };
 	accel_status status = ACCEL_OK;
 
 	device_lock(device);
@@ -149,11 +152,12 @@ accel_status request_call(accel_device *device, struct request *request, struct 
 	post(device, request);
 	while (!status && caller.state == WAITING) {
 		device_unlock(device);
-		status = sleep_on(&sleep, caller.event);
+		status = sleep_until_woken(&caller.sleep);
 		device_lock(device);
 	}
 	request->caller = NULL;
 	device_unlock(device);
+	sleep_end(&caller.sleep);
 
 	if (caller.state == DEVICE_GONE)
 		return device_check(device);

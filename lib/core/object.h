@@ -16,6 +16,7 @@ enum object_kind {
 	OBJECT_QUEUE,
 	OBJECT_MODULE,
 	OBJECT_THUNK,
+	OBJECT_GRAPH,
 	OBJECT_KIND_COUNT,
 };
 
@@ -75,6 +76,9 @@ accel_status object_ask(struct object *object, const struct message *message,
 /* Under the device's lock. No unfinished work and no other object may use it. */
 void object_release_locked(struct object *object);
 void object_release(struct object *object);
+
+/* The same for an object that holds the device but has no id and no twin. */
+void object_discard_locked(struct object *object);
 
 /* Sends a request that the caller owns, and waits. */
 accel_status request_call(accel_device *device, struct request *request, struct accel_reply *reply);

@@ -26,12 +26,13 @@ static void queue_detach(struct object *object)
 		object_release_locked(&queue->arena->object);
 }
 
-static void queue_free(struct object *object)
+void queue_free(struct object *object)
 {
 	accel_queue *queue = queue_of(object);
 
 	fd_close(&queue->doorbell);
 	fd_close(&queue->waiter_line);
+	fd_close(&queue->poll_line);
 	history_destroy(&queue->progress.history);
 	pthread_mutex_destroy(&queue->submit.lock);
 	pthread_mutex_destroy(&queue->progress.lock);
@@ -43,38 +44,41 @@ static const struct object_type queue_type = {
 	queue_detach, queue_free,
 };
 
-static accel_queue *queue_new(const accel_device *device, const accel_queue_desc *desc)
+accel_queue *queue_new(void)
 {
 	accel_queue *queue = aligned_alloc(_Alignof(accel_queue), sizeof(*queue));
 
 	if (!queue)
 		return NULL;
 	memset(queue, 0, sizeof(*queue));
-	queue->submit_timeout_ns = desc->submit_timeout_ns ?: DEFAULT_SUBMIT_TIMEOUT;
-	queue->nonblocking = desc->flags & ACCEL_QUEUE_NONBLOCK;
+	queue->holds = 1;
 	queue->doorbell = -1;
 	queue->waiter_line = -1;
-	queue->wait.spin_ns = device->spin_ns;
+	queue->poll_line = -1;
 	pthread_mutex_init(&queue->submit.lock, NULL);
 	pthread_mutex_init(&queue->progress.lock, NULL);
 	list_init(&queue->watches);
+	list_init(&queue->steps);
+	list_init(&queue->strand.tasks);
 	return queue;
 }
 
-static accel_status connect_rings(accel_queue *queue, uint32_t depth)
+static accel_status connect_rings(accel_queue *queue, uint32_t depth, bool pollable)
 {
 	struct message message = {
 		.request.op = ACCEL_REQUEST_QUEUE_CREATE,
 		.request.queue = { .first_seq = 1, .depth = depth },
-		.handle_count = 2,
+		.handle_count = pollable ? 3 : 2,
 	};
+	int *events[] = { &queue->doorbell, &queue->waiter_line, &queue->poll_line };
 	accel_status status;
 
-	queue->doorbell = event_create();
-	if (queue->doorbell >= 0)
-		queue->waiter_line = event_create();
-	if (queue->waiter_line < 0)
-		return fail_errno(errno, "cannot create an eventfd");
+	for (int i = 0; i < message.handle_count; i++) {
+		*events[i] = event_create();
+		if (*events[i] < 0)
+			return fail_errno(errno, "cannot create an eventfd");
+		message.handles[i] = *events[i];
+	}
 
 	/* An arena of their own: it is zeroed, and a kernel that overruns a buffer misses it. */
 	status = arena_create(queue->object.device, DMA_RINGS, accel_ring_size(depth),
@@ -86,8 +90,6 @@ static accel_status connect_rings(accel_queue *queue, uint32_t depth)
 
 	message.request.data.arena = queue->arena->object.id;
 	message.request.data.size = queue->arena->dma.size;
-	message.handles[0] = queue->doorbell;
-	message.handles[1] = queue->waiter_line;
 	return object_ask(&queue->object, &message, NULL);
 }
 
@@ -110,7 +112,7 @@ static accel_status enlist(accel_queue *queue)
 
 static accel_status check_desc(const accel_queue_desc *desc, uint32_t *depth)
 {
-	if (desc->flags & ~(uint32_t)ACCEL_QUEUE_NONBLOCK)
+	if (desc->flags & ~(uint32_t)(ACCEL_QUEUE_NONBLOCK | ACCEL_QUEUE_POLLABLE))
 		return fail(ACCEL_INVALID_ARGUMENT, "unknown queue flags %#x", desc->flags);
 	if (desc->depth > ACCEL_MAX_DEPTH)
 		return fail(ACCEL_INVALID_ARGUMENT, "a queue's depth is at most %u, not %u",
@@ -137,9 +139,12 @@ accel_status accel_queue_create(accel_device *device, const accel_queue_desc *de
 		status = check_desc(&known, &depth);
 	if (status)
 		return status;
-	made = queue_new(device, &known);
+	made = queue_new();
 	if (!made)
 		return fail_no_memory();
+	made->submit_timeout_ns = known.submit_timeout_ns ?: DEFAULT_SUBMIT_TIMEOUT;
+	made->nonblocking = known.flags & ACCEL_QUEUE_NONBLOCK;
+	made->wait.spin_ns = device->spin_ns;
 	status = history_init(&made->progress.history, depth < MIN_HISTORY ? MIN_HISTORY : depth);
 	if (!status)
 		status = object_init(&made->object, device, &queue_type);
@@ -147,13 +152,38 @@ accel_status accel_queue_create(accel_device *device, const accel_queue_desc *de
 		queue_free(&made->object);
 		return status;
 	}
-	status = connect_rings(made, depth) ?: enlist(made);
+	status = connect_rings(made, depth, known.flags & ACCEL_QUEUE_POLLABLE) ?: enlist(made);
 	if (status) {
 		object_release(&made->object);
 		return fail(status, "cannot create a queue: %s", error_message());
 	}
 	*queue = made;
 	return ACCEL_OK;
+}
+
+static void let_go(accel_queue *queue)
+{
+	if (queue->is_event)
+		object_discard_locked(&queue->object);
+	else
+		object_release_locked(&queue->object);
+}
+
+void queue_drop_locked(accel_queue *queue)
+{
+	if (atomic_fetch_sub(&queue->holds, 1) == 1)
+		let_go(queue);
+}
+
+void queue_drop(accel_queue *queue)
+{
+	accel_device *device = queue->object.device;
+
+	if (atomic_fetch_sub(&queue->holds, 1) > 1)
+		return;
+	device_lock(device);
+	let_go(queue);
+	device_unlock(device);
 }
 
 static void queue_release(struct usage *usage)
@@ -163,13 +193,23 @@ static void queue_release(struct usage *usage)
 	/* Its remaining watches are all due, and nobody will look at them after this. */
 	watch_flush(queue);
 	usage->device->queues[ACCEL_ID_INDEX(queue->object.id)] = NULL;
-	object_release_locked(&queue->object);
+	queue_drop_locked(queue);
 }
 
 void accel_queue_destroy(accel_queue *queue)
 {
-	if (queue)
-		usage_destroy(&queue->usage, queue->object.device, queue_release);
+	if (!queue || queue->is_event || device_inherited(queue->object.device))
+		return;
+	/* A submit that is waiting for room must not add to the work that the release waits for. */
+	pthread_mutex_lock(&queue->submit.lock);
+	queue->submit.destroyed = true;
+	pthread_mutex_unlock(&queue->submit.lock);
+	usage_destroy(&queue->usage, queue->object.device, queue_release);
+}
+
+int accel_queue_fd(const accel_queue *queue)
+{
+	return queue ? queue->poll_line : -1;
 }
 
 accel_fence accel_queue_fence(accel_queue *queue)

@@ -16,8 +16,10 @@ struct accel_queue {
 	uint64_t bit; /* in a struct usage */
 	uint64_t submit_timeout_ns;
 	bool nonblocking;
+	bool is_event; /* it has no twin: see event.c */
 	int doorbell;
 	int waiter_line;
+	int poll_line;
 
 	struct {
 		_Alignas(128) pthread_mutex_t lock;
@@ -25,6 +27,8 @@ struct accel_queue {
 		uint64_t limit;	      /* the last slot known to be free */
 		uint32_t rung_nap;    /* the device's sleep that has had its doorbell */
 		uint8_t next_flags;
+		bool destroyed;
+		uint64_t polled; /* what poll_line is armed for */
 		_Atomic uint64_t doorbells;
 	} submit;
 
@@ -34,6 +38,8 @@ struct accel_queue {
 		_Atomic uint64_t last_failed; /* all that ended after this succeeded */
 		uint64_t completions;	      /* read so far */
 		bool corrupt;
+		uint64_t on_host; /* the command whose host call is running, which cannot end; or 0
+				   */
 		uint64_t abandoned_after; /* the last that the device ended, if it has gone */
 		accel_status abandoned_as;
 		struct history history;
@@ -45,8 +51,14 @@ struct accel_queue {
 		_Atomic uint64_t sleeps;
 	} wait;
 
+	/* The owner's, and one for each thread that is blocked on it or runs its tasks. */
+	atomic_size_t holds;
+
 	/* Under the device's lock. */
 	struct list watches; /* by seq */
+	struct list steps;
+	uint64_t ticket; /* of the latest step that was taken up */
+	struct strand strand;
 	struct usage usage;
 };
 
@@ -65,11 +77,16 @@ static inline uint64_t queue_peek(const accel_queue *queue)
 accel_status queue_push(accel_queue *queue, uint8_t op, uint32_t object, const uint64_t *words,
 			uint32_t count, accel_fence *fence);
 
+/* Called and returns with the submit lock held, but does not hold it while it waits. */
+accel_status queue_make_room(accel_queue *queue, uint32_t slots, struct sleep *sleep);
+
+void queue_mark_cancelled(accel_queue *queue, uint64_t seq);
+
 /* Reads what the device has reported, and returns the seq up to which all has ended. */
 uint64_t queue_progress(accel_queue *queue);
 
-/* The status of a command that has ended, with this thread's message set. */
-accel_status queue_judge(accel_queue *queue, uint64_t seq);
+/* The status of a command that has ended, and any failure's message[ERROR_SIZE]. */
+accel_status queue_judge(accel_queue *queue, uint64_t seq, char *message);
 
 /* Asks the device to raise a line at seq, or for 0 not to. True if it has got there already. */
 bool queue_arm(accel_queue *queue, uint32_t line, uint64_t seq);
@@ -77,10 +94,58 @@ bool queue_arm(accel_queue *queue, uint32_t line, uint64_t seq);
 /* Says where this thread runs. False if spinning there would only keep the device from running. */
 bool queue_worth_spinning(accel_queue *queue);
 
-/* The device has stopped: all that it did not end, now or later, ends with this status. */
-void queue_abandon(accel_queue *queue, accel_status status);
+/* The device has stopped: all that it did not end, now or later, ends with device->ended.
+ * While a host call is running this does nothing, and has to be called again afterwards. */
+void queue_abandon(accel_queue *queue);
 
-/* Waits for a command to end. Fails as sleep_on() does. */
-accel_status queue_await(accel_queue *queue, uint64_t seq, uint64_t timeout_ns);
+/* Waits for a command to end, with a hold on the queue. Fails as sleep_on_line() does. */
+accel_status queue_await(accel_queue *queue, uint64_t seq, struct sleep *sleep);
+
+/* A queue with its locks and lists, and nothing else. */
+accel_queue *queue_new(void);
+void queue_free(struct object *object);
+
+static inline void queue_hold(accel_queue *queue)
+{
+	atomic_fetch_add_explicit(&queue->holds, 1, memory_order_relaxed);
+}
+
+void queue_drop(accel_queue *queue);
+void queue_drop_locked(accel_queue *queue);
+
+/* Ends an event's one command, under the device's lock. False if it has ended already. */
+bool event_end(accel_queue *queue, accel_status status, const char *message);
+
+/* What every submission starts with: clears the caller's fence, and fails unless it takes work. */
+static inline accel_status queue_check(const accel_queue *queue, accel_fence *fence)
+{
+	fence_clear(fence);
+	if (!queue || queue->is_event)
+		return fail(ACCEL_INVALID_ARGUMENT, "the queue is %s",
+			    queue ? "an event's" : "NULL");
+	return device_check(queue->object.device);
+}
+
+/* Fails unless the fence names something that was submitted, in this process. */
+static inline accel_status fence_check(accel_fence fence)
+{
+	if (!fence.queue)
+		return fail(ACCEL_INVALID_ARGUMENT, "the fence is empty: its queue is NULL");
+	if (device_inherited(fence.queue->object.device))
+		return device_refuse(fence.queue->object.device) ?: ACCEL_UNKNOWN;
+	if (fence.seq > queue_submitted(fence.queue))
+		return fail(ACCEL_INVALID_ARGUMENT, "fence %llu has not been submitted",
+			    (unsigned long long)fence.seq);
+	return ACCEL_OK;
+}
+
+/* The status of a fence that has ended, with this thread's message set. */
+static inline accel_status fence_status(accel_fence fence)
+{
+	char message[ERROR_SIZE];
+	accel_status status = queue_judge(fence.queue, fence.seq, message);
+
+	return status ? fail(status, "%s", message) : ACCEL_OK;
+}
 
 #endif

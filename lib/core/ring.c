@@ -3,15 +3,13 @@
 #include "core/queue.h"
 
 #include <sched.h>
+#include <string.h>
 
 /* How far ahead a slot's line is claimed, so that announcing it need not wait for that. */
 #define PREFETCH_SLOTS 16
 
 /* This many submits without a wait make a stream. */
 #define STREAM_LENGTH 32
-
-/* How long a submit to a full ring holds out for a good batch of slots, and not just its own. */
-#define BATCH_WAIT_NS ACCEL_MILLISECOND
 
 static struct accel_slot *slot_at(const accel_queue *queue, uint64_t seq)
 {
@@ -61,80 +59,14 @@ static bool announce(accel_queue *queue, uint64_t first)
 	return true;
 }
 
-static accel_status no_room(const accel_queue *queue, accel_status status)
-{
-	if (status == ACCEL_INTERRUPTED)
-		return fail(status, "interrupted while waiting for room in the queue");
-	if (queue->nonblocking)
-		return fail(ACCEL_UNAVAILABLE, "the queue is full, and submitting would block");
-	return fail(status, "the queue's %u slots stayed full for %g s", queue->ring.mask + 1,
-		    (double)queue->submit_timeout_ns / ACCEL_SECOND);
-}
-
-/* Waits until slot `last` is free, and if that is quick, until a quarter of the ring is. */
-static accel_status await_room(accel_queue *queue, uint64_t last, uint64_t deadline)
-{
-	uint64_t depth = queue->ring.mask + 1;
-	uint64_t needed = last - depth;
-	uint64_t batch = earlier(needed + depth / 4, queue_submitted(queue));
-	uint64_t left = deadline - earlier(deadline, now_ns());
-	accel_status status;
-
-	if (queue->nonblocking || !left)
-		return ACCEL_DEADLINE_EXCEEDED;
-	status = queue_await(queue, batch, earlier(left, BATCH_WAIT_NS));
-	if (status != ACCEL_DEADLINE_EXCEEDED)
-		return status;
-	return queue_await(queue, needed, deadline - earlier(deadline, now_ns()));
-}
-
-/* Called and returns with the submit lock held, but does not hold it while it waits. */
-static accel_status make_room(accel_queue *queue, uint32_t slots)
-{
-	uint32_t depth = queue->ring.mask + 1;
-	uint64_t deadline = 0;
-
-	if (slots > depth)
-		return fail(ACCEL_RESOURCE_EXHAUSTED,
-			    "the command needs %u slots, but the queue's depth is %u", slots,
-			    depth);
-	for (;;) {
-		uint64_t last = queue_submitted(queue) + slots;
-		uint64_t ended = queue_progress(queue);
-		accel_status status;
-
-		if (ended == UINT64_MAX)
-			return device_refuse(queue->object.device);
-		queue->submit.limit = ended + depth;
-		if (last <= queue->submit.limit)
-			return ACCEL_OK;
-		if (!deadline)
-			deadline = deadline_after(now_ns(), queue->submit_timeout_ns);
-		pthread_mutex_unlock(&queue->submit.lock);
-		status = await_room(queue, last, deadline);
-		pthread_mutex_lock(&queue->submit.lock);
-		if (status)
-			return no_room(queue, status);
-	}
-}
-
-accel_status queue_push(accel_queue *queue, uint8_t op, uint32_t object, const uint64_t *words,
-			uint32_t count, accel_fence *fence)
+/* Under the submit lock, which it drops, and with room. Returns the command's seq. */
+static inline uint64_t push_and_unlock(accel_queue *queue, uint8_t op, uint32_t object,
+				       const uint64_t *words, uint32_t count)
 {
 	uint32_t slots = accel_slots_for(count);
-	uint64_t first;
+	uint64_t first = queue_submitted(queue) + 1;
 	bool must_ring;
 
-	pthread_mutex_lock(&queue->submit.lock);
-	if (queue_submitted(queue) + slots > queue->submit.limit) {
-		accel_status status = make_room(queue, slots);
-
-		if (status) {
-			pthread_mutex_unlock(&queue->submit.lock);
-			return status;
-		}
-	}
-	first = queue_submitted(queue) + 1;
 	if (first - atomic_load_explicit(&queue->progress.ended, memory_order_relaxed) >
 	    STREAM_LENGTH)
 		queue->submit.next_flags |= ACCEL_COMMAND_STREAM;
@@ -151,9 +83,53 @@ accel_status queue_push(accel_queue *queue, uint8_t op, uint32_t object, const u
 		atomic_fetch_add_explicit(&queue->submit.doorbells, 1, memory_order_relaxed);
 		event_raise(queue->doorbell);
 	}
-	if (fence)
-		*fence = (accel_fence){ queue, first + slots - 1 };
-	return ACCEL_OK;
+	return first + slots - 1;
+}
+
+/* Under the submit lock, which it drops. */
+__attribute__((noinline)) static accel_status push_when_room(accel_queue *queue, uint8_t op,
+							     uint32_t object, const uint64_t *words,
+							     uint32_t count, uint64_t *seq)
+{
+	struct sleep sleep = { 0 };
+	accel_status status;
+
+	queue_hold(queue);
+	status = queue_make_room(queue, accel_slots_for(count), &sleep);
+	if (status)
+		pthread_mutex_unlock(&queue->submit.lock);
+	else
+		*seq = push_and_unlock(queue, op, object, words, count);
+	sleep_end(&sleep);
+	queue_drop(queue);
+	return status;
+}
+
+accel_status queue_push(accel_queue *queue, uint8_t op, uint32_t object, const uint64_t *words,
+			uint32_t count, accel_fence *fence)
+{
+	accel_status status = ACCEL_OK;
+	uint64_t seq;
+
+	pthread_mutex_lock(&queue->submit.lock);
+	if (queue_submitted(queue) + accel_slots_for(count) <= queue->submit.limit)
+		seq = push_and_unlock(queue, op, object, words, count);
+	else
+		status = push_when_room(queue, op, object, words, count, &seq);
+	if (fence && !status)
+		*fence = (accel_fence){ queue, seq };
+	return status;
+}
+
+void queue_mark_cancelled(accel_queue *queue, uint64_t seq)
+{
+	/* Under the lock, so that it cannot erase the mark of a later command in the same slot. */
+	pthread_mutex_lock(&queue->submit.lock);
+	if (queue_submitted(queue) - seq <= queue->ring.mask)
+		accel_announce(&queue->ring.cancels[seq & queue->ring.mask], seq);
+	pthread_mutex_unlock(&queue->submit.lock);
+	/* It may be parked on that command. */
+	event_raise(queue->doorbell);
 }
 
 /* Takes in the completions of commands up to done. False if they make no sense. */
@@ -198,7 +174,9 @@ static void harvest(accel_queue *queue)
 
 	if (done == ended || ended == UINT64_MAX || queue->progress.corrupt)
 		return;
-	if (done < ended || done > queue_submitted(queue) || !read_completions(queue, done)) {
+	if (done < ended || done > queue_submitted(queue) ||
+	    (queue->progress.on_host && done >= queue->progress.on_host) ||
+	    !read_completions(queue, done)) {
 		queue->progress.corrupt = true;
 		device_fault(queue->object.device, "it corrupted a queue's rings");
 		return;
@@ -219,17 +197,18 @@ uint64_t queue_progress(accel_queue *queue)
 	return atomic_load_explicit(&queue->progress.ended, memory_order_acquire);
 }
 
-accel_status queue_judge(accel_queue *queue, uint64_t seq)
+accel_status queue_judge(accel_queue *queue, uint64_t seq, char *message)
 {
 	accel_status status;
 
 	if (seq > atomic_load_explicit(&queue->progress.last_failed, memory_order_acquire))
 		return ACCEL_OK;
 	pthread_mutex_lock(&queue->progress.lock);
-	if (queue->progress.abandoned_as && seq > queue->progress.abandoned_after)
-		status = fail(queue->progress.abandoned_as, "%s", queue->object.device->cause);
+	status = seq > queue->progress.abandoned_after ? queue->progress.abandoned_as : ACCEL_OK;
+	if (status)
+		memcpy(message, queue->object.device->cause, ERROR_SIZE);
 	else
-		status = history_judge(&queue->progress.history, seq);
+		status = history_judge(&queue->progress.history, seq, message);
 	pthread_mutex_unlock(&queue->progress.lock);
 	return status;
 }
@@ -252,14 +231,18 @@ bool queue_worth_spinning(accel_queue *queue)
 	return accel_read_once(&header->device_cpu) != cpu;
 }
 
-void queue_abandon(accel_queue *queue, accel_status status)
+void queue_abandon(accel_queue *queue)
 {
 	pthread_mutex_lock(&queue->progress.lock);
 	harvest(queue);
-	queue->progress.abandoned_after = queue->progress.ended;
-	queue->progress.abandoned_as = status;
-	queue->progress.last_failed = UINT64_MAX;
-	queue->progress.ended = UINT64_MAX;
+	if (!queue->progress.on_host && !queue->progress.abandoned_as) {
+		queue->progress.abandoned_after = queue->progress.ended;
+		queue->progress.abandoned_as = queue->object.device->ended;
+		queue->progress.last_failed = UINT64_MAX;
+		queue->progress.ended = UINT64_MAX;
+	}
 	pthread_mutex_unlock(&queue->progress.lock);
 	event_raise(queue->waiter_line);
+	if (queue->poll_line >= 0)
+		event_raise(queue->poll_line);
 }

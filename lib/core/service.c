@@ -3,7 +3,7 @@
  * The service thread. It owns a device's long-lived I/O, which io_uring would cancel if the
  * thread that started it went away: it sends requests, fires watches and sees the device's end.
  */
-#include "core/queue.h"
+#include "core/step.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -13,6 +13,7 @@ struct service {
 	struct transport *transport;
 	struct io io;
 	bool sent; /* the oldest request is with the device */
+	bool hung_up;
 };
 
 static const struct message *oldest(const accel_device *device)
@@ -38,46 +39,63 @@ static void send_next(struct service *service)
 	accel_device *device = service->device;
 	struct transport *transport = service->transport;
 
-	if (service->sent)
+	if (service->sent || service->hung_up)
 		return;
 	service->sent = !list_empty(&device->requests);
+	service->hung_up = !service->sent && device->drained;
 	if (service->sent)
 		transport->ops->send(transport, &service->io, oldest(device));
-	else if (device->drained)
+	else if (service->hung_up)
 		transport->ops->hang_up(transport);
 }
 
-static void serve(struct service *service)
+static void attend_to_queues(accel_device *device)
+{
+	/* A queue that a watch releases stays in memory until the lock is dropped. */
+	for (uint32_t i = 0; i < device->ids[OBJECT_QUEUE].issued; i++) {
+		accel_queue *queue = device->queues[i];
+
+		if (!queue)
+			continue;
+		/* In this order, so that the callbacks of earlier work precede a host call. */
+		uint64_t ticket = step_ticket(queue);
+
+		watch_flush(queue);
+		step_serve(queue, ticket);
+	}
+}
+
+/* Returns true if it is the host that wants the device stopped, because it is being closed. */
+static bool serve(struct service *service)
 {
 	accel_device *device = service->device;
 	struct transport *transport = service->transport;
-	uint64_t deadline = NEVER;
+	bool out_of_time = false;
 	struct accel_reply reply;
 
-	while (!atomic_load(&device->fault) && (deadline == NEVER || now_ns() < deadline)) {
-		enum transport_event event =
-			transport->ops->next(transport, &service->io, deadline, &reply);
+	while (!atomic_load(&device->fault) && !out_of_time) {
+		enum transport_event event = transport->ops->next(transport, &service->io, &reply);
 
 		if (event == TRANSPORT_GONE)
-			return;
+			break;
 		device_lock(device);
 		if (event == TRANSPORT_REPLY)
 			take_reply(service, &reply);
 		else
-			watch_service(device);
+			attend_to_queues(device);
 		send_next(service);
-		deadline = device->close_by;
+		out_of_time = !device->close_by;
 		device_unlock(device);
 	}
+	return out_of_time || service->hung_up;
 }
 
 /* Runs after the device has stopped, so that whoever sees a failure may reuse the buffers. */
-static void end_device(accel_device *device, const char *how)
+static void end_device(accel_device *device, bool cut_short, const char *how)
 {
 	const char *fault = atomic_load(&device->fault);
-	bool closed = device->close_by != NEVER;
 
-	if (closed)
+	if (cut_short)
 		snprintf(device->cause, sizeof(device->cause),
 			 "device '%s' was closed before the work ended", device->name.text);
 	else
@@ -86,16 +104,16 @@ static void end_device(accel_device *device, const char *how)
 	/* Pairs with device_refuse(). */
 	atomic_compare_exchange_strong(&device->state, &(accel_status){ ACCEL_OK },
 				       ACCEL_DEVICE_LOST);
-	device->ended = true;
+	device->ended = cut_short ? ACCEL_CANCELLED : ACCEL_DEVICE_LOST;
 
 	for (uint32_t i = 0; i < device->ids[OBJECT_QUEUE].issued; i++) {
 		if (device->queues[i])
-			queue_abandon(device->queues[i],
-				      closed ? ACCEL_CANCELLED : ACCEL_DEVICE_LOST);
+			queue_abandon(device->queues[i]);
 	}
-	watch_service(device);
+	attend_to_queues(device);
 	while (!list_empty(&device->requests))
 		request_end_oldest(device, NULL);
+	device_wake_closer(device);
 }
 
 void *service_main(void *arg)
@@ -103,15 +121,16 @@ void *service_main(void *arg)
 	accel_device *device = arg;
 	struct service service = { device, device->transport };
 	char how[ACCEL_MESSAGE_SIZE];
+	bool cut_short;
 
 	if (device->use_ring)
 		io_use_ring(&service.io);
-	serve(&service);
+	cut_short = serve(&service);
 	service.transport->ops->stop(service.transport, &service.io, how, sizeof(how));
 	io_close(&service.io);
 
 	device_lock(device);
-	end_device(device, how);
+	end_device(device, cut_short, how);
 	device_unlock(device);
 	return NULL;
 }

@@ -2,6 +2,8 @@
 /* Waiting: spin while that is likely to pay, then sleep. */
 #include "core/queue.h"
 
+#include <stdlib.h>
+
 #define POLLS_PER_CLOCK_READ 32
 #define MIN_SPIN_NS 2000u
 
@@ -44,76 +46,83 @@ static void adapt_spin(accel_queue *queue, uint64_t waited)
 }
 
 /* The device wakes this thread itself. */
-static accel_status sleep_on_line(accel_queue *queue, uint64_t seq, struct sleep *sleep)
+static accel_status sleep_directly(accel_queue *queue, uint64_t seq, struct sleep *sleep)
 {
 	accel_status status = ACCEL_OK;
 	bool ended = queue_arm(queue, ACCEL_LINE_WAITER, seq);
 
 	while (!ended && !status) {
-		status = sleep_on(sleep, queue->waiter_line);
+		status = sleep_on_line(sleep, queue->waiter_line, queue->object.device->use_ring);
 		ended = queue_progress(queue) >= seq;
 	}
 	if (!ended)
 		queue_arm(queue, ACCEL_LINE_WAITER, 0);
-	return ended ? ACCEL_OK : status;
+	return status == ACCEL_INTERRUPTED || !ended ? status : ACCEL_OK;
+}
+
+/* The index of the first that has ended, or count. */
+static size_t first_ended(const accel_fence *fences, size_t count)
+{
+	size_t i = 0;
+
+	while (i < count && queue_progress(fences[i].queue) < fences[i].seq)
+		i++;
+	return i;
 }
 
 struct sleeper {
 	struct watch watch;
-	int event;
+	struct sleep *sleep;
 };
 
 static void wake_sleeper(struct watch *watch)
 {
-	event_raise(container_of(watch, struct sleeper, watch)->event);
+	sleep_wake(container_of(watch, struct sleeper, watch)->sleep);
 }
 
-/* The service thread passes the wake-up on, so that each completion wakes only its own waiter. */
-static accel_status sleep_on_watch(accel_queue *queue, uint64_t seq, struct sleep *sleep)
+/* Service threads pass the wake-up on, so that each completion wakes only its own waiter. */
+static accel_status sleep_on_watches(const accel_fence *fences, struct sleeper *sleepers,
+				     size_t count, struct sleep *sleep)
 {
-	struct sleeper sleeper = { { .seq = seq, .fire = wake_sleeper }, sleep_event() };
-	accel_device *device = queue->object.device;
 	accel_status status = ACCEL_OK;
-	bool ended;
 
-	device_lock(device);
-	ended = !watch_add(queue, &sleeper.watch);
-	device_unlock(device);
-	while (!ended && !status) {
-		status = sleep_on(sleep, sleeper.event);
-		ended = queue_progress(queue) >= seq;
+	for (size_t i = 0; i < count; i++) {
+		sleepers[i] =
+			(struct sleeper){ { .seq = fences[i].seq, .fire = wake_sleeper }, sleep };
+		device_lock(fences[i].queue->object.device);
+		watch_add(fences[i].queue, &sleepers[i].watch);
+		device_unlock(fences[i].queue->object.device);
 	}
-	device_lock(device);
-	watch_remove(&sleeper.watch);
-	device_unlock(device);
-	return ended ? ACCEL_OK : status;
+	while (!status && first_ended(fences, count) == count)
+		status = sleep_until_woken(sleep);
+	for (size_t i = 0; i < count; i++) {
+		device_lock(fences[i].queue->object.device);
+		watch_remove(&sleepers[i].watch);
+		device_unlock(fences[i].queue->object.device);
+	}
+	return status;
 }
 
-accel_status queue_await(accel_queue *queue, uint64_t seq, uint64_t timeout_ns)
+accel_status queue_await(accel_queue *queue, uint64_t seq, struct sleep *sleep)
 {
 	uint32_t spin_ns = atomic_load_explicit(&queue->wait.spin_ns, memory_order_relaxed);
-	struct sleep sleep = { .use_ring = queue->object.device->use_ring };
 	accel_status status;
 	uint64_t start;
 
-	/* The usual wait ends here, without so much as a look at the clock. */
-	if (timeout_ns && spin_ns && poll_briefly(queue, seq))
-		return ACCEL_OK;
 	if (queue_progress(queue) >= seq)
 		return ACCEL_OK;
-	if (!timeout_ns)
-		return ACCEL_DEADLINE_EXCEEDED;
-
 	start = now_ns();
-	sleep.deadline = deadline_after(start, timeout_ns);
-	if (spin_ns && spin(queue, seq, earlier(sleep.deadline, start + spin_ns)))
+	if (start >= sleep->deadline)
+		return ACCEL_DEADLINE_EXCEEDED;
+	if (spin_ns && spin(queue, seq, earlier(sleep->deadline, start + spin_ns)))
 		return ACCEL_OK;
 
 	atomic_fetch_add_explicit(&queue->wait.sleeps, 1, memory_order_relaxed);
-	if (atomic_exchange(&queue->wait.line_taken, true)) {
-		status = sleep_on_watch(queue, seq, &sleep);
+	if (queue->is_event || atomic_exchange(&queue->wait.line_taken, true)) {
+		status = sleep_on_watches(&(accel_fence){ queue, seq }, &(struct sleeper){ 0 }, 1,
+					  sleep);
 	} else {
-		status = sleep_on_line(queue, seq, &sleep);
+		status = sleep_directly(queue, seq, sleep);
 		atomic_store(&queue->wait.line_taken, false);
 	}
 	if (spin_ns && !status)
@@ -121,23 +130,113 @@ accel_status queue_await(accel_queue *queue, uint64_t seq, uint64_t timeout_ns)
 	return status;
 }
 
+static accel_status not_yet(accel_status status)
+{
+	if (status == ACCEL_INTERRUPTED)
+		return fail(status, "interrupted while waiting; the work goes on");
+	return fail(status, "the work did not end within the wait's timeout, and goes on");
+}
+
+static accel_status hold_all(const accel_fence *fences, size_t count)
+{
+	if (count && !fences)
+		return fail(ACCEL_INVALID_ARGUMENT, "the array of fences is NULL");
+	for (size_t i = 0; i < count; i++) {
+		accel_status status = fence_check(fences[i]);
+
+		if (status)
+			return fail(status, "fence %zu: %s", i, error_message());
+	}
+	for (size_t i = 0; i < count; i++)
+		queue_hold(fences[i].queue);
+	return ACCEL_OK;
+}
+
+static void drop_all(const accel_fence *fences, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		queue_drop(fences[i].queue);
+}
+
+accel_status accel_wait_all(const accel_fence *fences, size_t count, uint64_t timeout_ns)
+{
+	struct sleep sleep = { deadline_after(now_ns(), timeout_ns) };
+	accel_status status = hold_all(fences, count);
+
+	if (status)
+		return status;
+	/* Backwards, since on one queue the last covers the others. */
+	for (size_t i = count; !status && i--;)
+		status = queue_await(fences[i].queue, fences[i].seq, &sleep);
+	sleep_end(&sleep);
+	if (status)
+		status = not_yet(status);
+	for (size_t i = 0; !status && i < count; i++)
+		status = fence_status(fences[i]);
+	drop_all(fences, count);
+	return status;
+}
+
 accel_status accel_wait(accel_fence fence, uint64_t timeout_ns)
 {
 	accel_queue *queue = fence.queue;
+	accel_status status = fence_check(fence);
+
+	if (status)
+		return status;
+	/* The usual wait ends here, without so much as a look at the clock. */
+	if (timeout_ns && atomic_load_explicit(&queue->wait.spin_ns, memory_order_relaxed) &&
+	    poll_briefly(queue, fence.seq))
+		return fence_status(fence);
+	return accel_wait_all(&fence, 1, timeout_ns);
+}
+
+static accel_status await_any(const accel_fence *fences, size_t count, uint64_t timeout_ns)
+{
+	accel_queue *first = fences[0].queue;
+	uint32_t spin_ns = atomic_load_explicit(&first->wait.spin_ns, memory_order_relaxed);
+	uint64_t start = now_ns();
+	struct sleep sleep = { deadline_after(start, timeout_ns) };
+	struct sleeper *sleepers;
 	accel_status status;
 
-	if (!queue)
-		return fail_null("the fence's queue");
-	if (device_inherited(queue->object.device))
-		return device_refuse(queue->object.device);
-	if (fence.seq > queue_submitted(queue))
-		return fail(ACCEL_INVALID_ARGUMENT, "fence %llu has not been submitted",
-			    (unsigned long long)fence.seq);
+	do {
+		if (first_ended(fences, count) < count)
+			return ACCEL_OK;
+		accel_relax();
+	} while (now_ns() - start < earlier(timeout_ns, spin_ns) && queue_worth_spinning(first));
+	if (!timeout_ns)
+		return not_yet(ACCEL_DEADLINE_EXCEEDED);
 
-	status = queue_await(queue, fence.seq, timeout_ns);
-	if (status == ACCEL_INTERRUPTED)
-		return fail(status, "interrupted while waiting; the work goes on");
+	sleepers = calloc(count, sizeof(*sleepers));
+	if (!sleepers)
+		return fail_no_memory();
+	status = sleep_on_watches(fences, sleepers, count, &sleep);
+	sleep_end(&sleep);
+	free(sleepers);
+	if (spin_ns && !status)
+		adapt_spin(first, now_ns() - start);
+	return status ? not_yet(status) : ACCEL_OK;
+}
+
+accel_status accel_wait_any(const accel_fence *fences, size_t count, uint64_t timeout_ns,
+			    size_t *index)
+{
+	accel_status status;
+
+	if (!index)
+		return fail_null("index");
+	*index = count;
+	if (!count)
+		return fail(ACCEL_INVALID_ARGUMENT, "there is no fence to wait for");
+	status = hold_all(fences, count);
 	if (status)
-		return fail(status, "the work did not end within the wait's timeout, and goes on");
-	return queue_judge(queue, fence.seq);
+		return status;
+	status = await_any(fences, count, timeout_ns);
+	if (!status) {
+		*index = first_ended(fences, count);
+		status = fence_status(fences[*index]);
+	}
+	drop_all(fences, count);
+	return status;
 }

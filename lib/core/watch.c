@@ -51,15 +51,6 @@ void watch_flush(accel_queue *queue)
 	}
 }
 
-/* A queue that a watch releases stays in memory until the lock is dropped. */
-void watch_service(accel_device *device)
-{
-	for (uint32_t i = 0; i < device->ids[OBJECT_QUEUE].issued; i++) {
-		if (device->queues[i])
-			watch_flush(device->queues[i]);
-	}
-}
-
 /* One watch visits the queues in turn, so that releasing needs no memory. */
 static void wait_for_next_user(struct watch *watch)
 {
@@ -81,6 +72,10 @@ static void wait_for_next_user(struct watch *watch)
 
 void usage_retire(struct usage *usage, accel_device *device, void (*release)(struct usage *usage))
 {
+	if (usage->holds) {
+		usage->holds--;
+		return;
+	}
 	usage->cursor = 0;
 	usage->device = device;
 	usage->release = release;

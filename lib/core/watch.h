@@ -21,9 +21,8 @@ bool watch_add(accel_queue *queue, struct watch *watch);
 /* Harmless if it has fired. */
 void watch_remove(struct watch *watch);
 
-/* Fire the watches that are due, on one queue or on all. */
+/* Fires the watches that are due. */
 void watch_flush(accel_queue *queue);
-void watch_service(accel_device *device);
 
 /*
  * Which queues have used an object, so that its release can wait for them. Unlike a reference
@@ -31,6 +30,7 @@ void watch_service(accel_device *device);
  */
 struct usage {
 	_Atomic uint64_t queues; /* a bit for each index modulo 64 */
+	size_t holds;		 /* by graphs, besides the owner's */
 	uint32_t cursor;	 /* the next queue to wait for */
 	accel_device *device;
 	void (*release)(struct usage *usage);
@@ -43,7 +43,10 @@ static inline void usage_mark(struct usage *usage, uint64_t queue_bit)
 		atomic_fetch_or_explicit(&usage->queues, queue_bit, memory_order_relaxed);
 }
 
-/* Calls release, now or later, once those queues have ended all that was submitted so far. */
+/*
+ * Drops one hold. After the last it calls release, now or later, once those queues have ended all
+ * that was submitted so far.
+ */
 void usage_retire(struct usage *usage, accel_device *device, void (*release)(struct usage *usage));
 
 /* The same for a public destroy call: it takes the lock, and leaves an inherited handle alone. */

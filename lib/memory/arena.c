@@ -31,6 +31,7 @@ static accel_status map(struct arena *arena)
 accel_status arena_create(accel_device *device, enum dma_use use, uint64_t size,
 			  struct arena **arena)
 {
+	NO_CANCELLING;
 	struct arena *made = calloc(1, sizeof(*made));
 	accel_status status =
 		made ? object_init(&made->object, device, &arena_type) : fail_no_memory();

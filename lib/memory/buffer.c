@@ -81,15 +81,20 @@ static void buffer_release(struct usage *usage)
 	free(buffer);
 }
 
+void buffer_drop(accel_buffer *buffer)
+{
+	usage_retire(&buffer->usage, buffer->device, buffer_release);
+}
+
 void accel_buffer_destroy(accel_buffer *buffer)
 {
-	if (buffer)
+	if (buffer && !buffer->graph)
 		usage_destroy(&buffer->usage, buffer->device, buffer_release);
 }
 
 void *accel_buffer_data(const accel_buffer *buffer)
 {
-	return buffer ? block_data(buffer->block) : NULL;
+	return buffer && !buffer->graph ? block_data(buffer->block) : NULL;
 }
 
 uint64_t accel_buffer_size(const accel_buffer *buffer)
@@ -99,5 +104,7 @@ uint64_t accel_buffer_size(const accel_buffer *buffer)
 
 uint64_t accel_buffer_page_size(const accel_buffer *buffer)
 {
-	return buffer ? mapping_page_size(buffer->block->arena->dma.base) : 0;
+	NO_CANCELLING;
+
+	return buffer && !buffer->graph ? mapping_page_size(buffer->block->arena->dma.base) : 0;
 }

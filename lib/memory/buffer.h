@@ -14,6 +14,12 @@ struct accel_buffer {
 	uint64_t size;
 	struct usage usage;
 	struct block *block;
+
+	/* Set in a graph's parameter, which has no device, and its index for an arena_id. */
+	const accel_graph *graph;
 };
+
+/* Drops a graph's hold, under the device's lock. */
+void buffer_drop(accel_buffer *buffer);
 
 #endif

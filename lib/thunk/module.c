@@ -107,6 +107,7 @@ static accel_status upload(accel_module *module)
 
 static accel_status load(accel_device *device, const char *path, accel_module **module)
 {
+	NO_CANCELLING;
 	accel_module *made = calloc(1, sizeof(*made));
 	accel_status status;
 

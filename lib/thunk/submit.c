@@ -1,157 +1,134 @@
 /* SPDX-License-Identifier: MIT */
-/* Submitting a call: checking its bindings against the thunk, and turning them into words. */
-#include "core/desc.h"
-#include "core/queue.h"
-#include "memory/buffer.h"
-#include "thunk/shape.h"
-#include "thunk/thunk.h"
+/* Submitting one piece of work. */
+#include "core/step.h"
+#include "thunk/bind.h"
 
-/* Fails with the operand's name before the message that has been set. */
-__attribute__((cold)) static accel_status blame(const accel_thunk *thunk, size_t index,
-						accel_status status)
+#include <stdlib.h>
+
+static struct scope scope_of(const accel_queue *queue)
 {
-	bool is_arg = index < thunk->arg_count;
-
-	return fail(status, "%s %zu of '%s', %s: %s", is_arg ? "argument" : "result",
-		    is_arg ? index : index - thunk->arg_count, thunk->target,
-		    SHAPE_TEXT(&thunk->shapes[index]), error_message());
+	return (struct scope){ queue->object.device };
 }
 
-static inline accel_status check_call(const accel_queue *queue, const accel_thunk *thunk,
-				      const void *operands, size_t count, size_t dim_count)
-{
-	if (!queue || !thunk)
-		return fail(ACCEL_INVALID_ARGUMENT, "the %s is NULL", queue ? "thunk" : "queue");
-	if (thunk->object.device != queue->object.device)
-		return fail(ACCEL_INVALID_ARGUMENT, "thunk '%s' belongs to another device",
-			    thunk->target);
-	if (count != thunk->operand_count || (count && !operands))
-		return fail(ACCEL_INVALID_ARGUMENT,
-			    "'%s' needs %u buffers, its arguments and then its results, not %zu",
-			    thunk->target, thunk->operand_count, operands ? count : 0);
-	if (dim_count != thunk->dim_count)
-		return fail(ACCEL_INVALID_ARGUMENT, "'%s' needs %u dimensions at submit, not %zu",
-			    thunk->target, thunk->dim_count, dim_count);
-	return device_check(queue->object.device);
-}
-
-static inline accel_status check_owner(const accel_queue *queue, const accel_buffer *buffer)
-{
-	if (!buffer)
-		return fail(ACCEL_INVALID_ARGUMENT, "its buffer is NULL");
-	if (buffer->device != queue->object.device)
-		return fail(ACCEL_INVALID_ARGUMENT, "its buffer belongs to another device");
-	return ACCEL_OK;
-}
-
-static inline accel_status check_room(uint64_t needed, uint64_t given)
-{
-	if (needed > given)
-		return fail(ACCEL_OUT_OF_RANGE, "it needs %llu bytes, but was given %llu",
-			    (unsigned long long)needed, (unsigned long long)given);
-	return ACCEL_OK;
-}
-
-static inline void encode(const accel_queue *queue, accel_buffer *buffer, uint64_t offset,
-			  uint64_t *words)
-{
-	usage_mark(&buffer->usage, queue->bit);
-	words[0] = buffer->arena_id;
-	words[1] = buffer->offset + offset;
-}
-
-static inline accel_status push(accel_queue *queue, accel_thunk *thunk, const uint64_t *words,
-				accel_fence *fence)
-{
-	usage_mark(&thunk->usage, queue->bit);
-	return queue_push(queue, ACCEL_OP_CALL, thunk->object.id, words,
-			  2 * thunk->operand_count + thunk->dim_count, fence);
-}
-
-accel_status accel_submit(accel_queue *queue, accel_thunk *thunk, accel_buffer *const *buffers,
-			  size_t count, accel_fence *fence)
+static accel_status push(accel_queue *queue, const struct work *work, accel_fence *fence)
 {
 	uint64_t words[ACCEL_MAX_WORDS];
-	accel_status status = check_call(queue, thunk, buffers, count, 0);
+	uint32_t count = 0;
 
-	if (fence)
-		*fence = (accel_fence){ 0 };
-	if (status)
-		return status;
-	for (size_t i = 0; i < count; i++) {
-		status = check_owner(queue, buffers[i])
-				 ?: check_room(thunk->sizes[i], buffers[i]->size);
-		if (status)
-			return blame(thunk, i, status);
-		encode(queue, buffers[i], 0, &words[2 * i]);
-	}
-	return push(queue, thunk, words, fence);
-}
-
-static accel_status operand_size(const accel_thunk *thunk, size_t index, const int64_t *values,
-				 uint64_t *size)
-{
-	const accel_shape *shape = &thunk->shapes[index];
-	int64_t dims[ACCEL_MAX_RANK];
-
-	*size = thunk->sizes[index];
-	if (!thunk->dim_count)
-		return ACCEL_OK;
-	for (uint32_t i = 0; i < shape->rank; i++)
-		dims[i] = shape->dims[i] < 0 ? values[-1 - shape->dims[i]] : shape->dims[i];
-	if (!accel_array_size(shape->dtype, shape->rank, dims, size))
-		return fail(ACCEL_INVALID_ARGUMENT,
-			    "a dimension is negative, or its size overflows");
-	return ACCEL_OK;
-}
-
-static accel_status check_slice(const accel_queue *queue, const accel_slice *slice,
-				accel_dtype dtype)
-{
-	uint32_t width = accel_dtype_size(dtype);
-	accel_status status = check_owner(queue, slice->buffer);
-
-	if (status)
-		return status;
-	if (slice->offset > slice->buffer->size ||
-	    slice->size > slice->buffer->size - slice->offset)
-		return fail(ACCEL_OUT_OF_RANGE,
-			    "%llu bytes at offset %llu overrun a buffer of %llu",
-			    (unsigned long long)slice->size, (unsigned long long)slice->offset,
-			    (unsigned long long)slice->buffer->size);
-	if (width && slice->offset & (width - 1))
-		return fail(ACCEL_INVALID_ARGUMENT, "offset %llu is not a multiple of %u",
-			    (unsigned long long)slice->offset, width);
-	return ACCEL_OK;
+	for (uint32_t i = 0; i < work->slice_count; i++, count += 2)
+		bind_words(work->slices[i].buffer, work->slices[i].offset, queue->bit,
+			   &words[count]);
+	for (uint32_t i = 0; i < work->tail_count; i++)
+		words[count++] = work->tail[i];
+	if (work->thunk)
+		usage_mark(&work->thunk->usage, queue->bit);
+	return queue_push(queue, work->op, work->thunk ? work->thunk->object.id : 0, words, count,
+			  fence);
 }
 
 accel_status accel_submit_slices(accel_queue *queue, accel_thunk *thunk,
 				 const accel_bindings *bindings, accel_fence *fence)
 {
-	uint64_t words[ACCEL_MAX_WORDS];
-	accel_bindings known;
-	accel_status status = DESC_READ(accel_bindings, &known, bindings);
+	struct work work;
+	accel_status status =
+		queue_check(queue, fence) ?: bind_call(scope_of(queue), thunk, bindings, &work);
 
-	if (fence)
-		*fence = (accel_fence){ 0 };
-	if (!status)
-		status = check_call(queue, thunk, known.slices, known.slice_count,
-				    known.dims ? known.dim_count : 0);
+	return status ?: push(queue, &work, fence);
+}
+
+/* Has the general path say what is wrong. */
+__attribute__((cold, noinline)) static accel_status
+refuse(accel_queue *queue, accel_thunk *thunk, accel_buffer *const *buffers, size_t count)
+{
+	accel_slice slices[ACCEL_MAX_OPERANDS];
+	accel_bindings bindings = { sizeof(bindings), buffers ? slices : NULL, count };
+	struct work work;
+
+	for (size_t i = 0; buffers && i < count && i < ACCEL_MAX_OPERANDS; i++)
+		slices[i] = (accel_slice){ buffers[i], 0, accel_buffer_size(buffers[i]) };
+	return bind_call(scope_of(queue), thunk, &bindings, &work)
+		       ?: fail(ACCEL_INVALID_ARGUMENT, "the array of buffers is NULL");
+}
+
+/* The same as accel_submit_slices(), with only the checks that whole buffers need. */
+accel_status accel_submit(accel_queue *queue, accel_thunk *thunk, accel_buffer *const *buffers,
+			  size_t count, accel_fence *fence)
+{
+	uint64_t words[ACCEL_MAX_WORDS];
+	accel_status status = queue_check(queue, fence);
+
 	if (status)
 		return status;
-	for (size_t i = 0; i < known.slice_count; i++) {
-		const accel_slice *slice = &known.slices[i];
-		uint64_t size;
+	if (!thunk || thunk->object.device != queue->object.device || thunk->dim_count ||
+	    count != thunk->operand_count || (count && !buffers))
+		return refuse(queue, thunk, buffers, count);
+	for (size_t i = 0; i < count; i++) {
+		accel_buffer *buffer = buffers[i];
 
-		status = check_slice(queue, slice, thunk->shapes[i].dtype)
-				 ?: operand_size(thunk, i, known.dims, &size);
-		if (!status)
-			status = check_room(size, slice->size);
-		if (status)
-			return blame(thunk, i, status);
-		encode(queue, slice->buffer, slice->offset, &words[2 * i]);
+		if (!buffer || buffer->device != queue->object.device ||
+		    buffer->size < thunk->sizes[i])
+			return refuse(queue, thunk, buffers, count);
+		bind_words(buffer, 0, queue->bit, &words[2 * i]);
 	}
-	for (size_t i = 0; i < thunk->dim_count; i++)
-		words[2 * known.slice_count + i] = (uint64_t)known.dims[i];
-	return push(queue, thunk, words, fence);
+	usage_mark(&thunk->usage, queue->bit);
+	return queue_push(queue, ACCEL_OP_CALL, thunk->object.id, words, 2 * (uint32_t)count,
+			  fence);
+}
+
+accel_status accel_submit_copy(accel_queue *queue, accel_slice to, accel_slice from,
+			       accel_fence *fence)
+{
+	struct work work;
+	accel_status status =
+		queue_check(queue, fence) ?: bind_copy(scope_of(queue), to, from, &work);
+
+	return status ?: push(queue, &work, fence);
+}
+
+accel_status accel_submit_fill(accel_queue *queue, accel_slice to, const void *pattern,
+			       size_t pattern_size, accel_fence *fence)
+{
+	struct work work;
+	accel_status status =
+		queue_check(queue, fence)
+			?: bind_fill(scope_of(queue), to, pattern, pattern_size, &work);
+
+	return status ?: push(queue, &work, fence);
+}
+
+struct host_call {
+	struct step step;
+	accel_host_fn *fn;
+	void *context;
+	void *data[];
+};
+
+static accel_status run_host_call(struct step *step, uint32_t number, char *message)
+{
+	struct host_call *call = container_of(step, struct host_call, step);
+
+	return call->fn(call->context, call->data, message);
+}
+
+accel_status accel_submit_host_call(accel_queue *queue, const accel_host_call *call,
+				    accel_fence *fence)
+{
+	struct host_call *made;
+	struct work work;
+	accel_status status =
+		queue_check(queue, fence) ?: bind_host_call(scope_of(queue), call, &work);
+
+	if (status)
+		return status;
+	made = malloc(sizeof(*made) + work.slice_count * sizeof(void *));
+	if (!made)
+		return fail_no_memory();
+	*made = (struct host_call){ { run_host_call, queue->object.device },
+				    work.fn,
+				    work.context };
+	for (uint32_t i = 0; i < work.slice_count; i++) {
+		usage_mark(&work.slices[i].buffer->usage, queue->bit);
+		made->data[i] = slice_data(&work.slices[i]);
+	}
+	return step_push(queue, &made->step, ACCEL_OP_HOST, 0, NULL, 0, fence);
 }

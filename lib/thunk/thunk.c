@@ -202,6 +202,11 @@ static void thunk_release(struct usage *usage)
 	object_release_locked(&container_of(usage, accel_thunk, usage)->object);
 }
 
+void thunk_drop(accel_thunk *thunk)
+{
+	usage_retire(&thunk->usage, thunk->object.device, thunk_release);
+}
+
 void accel_thunk_destroy(accel_thunk *thunk)
 {
 	if (thunk)

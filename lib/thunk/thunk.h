@@ -20,4 +20,7 @@ struct accel_thunk {
 	uint64_t sizes[];    /* of each, in bytes, if dim_count is 0 */
 };
 
+/* Drops a graph's hold, under the device's lock. */
+void thunk_drop(accel_thunk *thunk);
+
 #endif

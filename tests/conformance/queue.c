@@ -56,7 +56,7 @@ TEST(queue, refuses_what_it_cannot_hold)
 				       &queue),
 		    ACCEL_INVALID_ARGUMENT, "at most 65536");
 	CHECK_FAILS(
-		accel_queue_create(c.f.device, ACCEL_DESC(accel_queue_desc, .flags = 2), &queue),
+		accel_queue_create(c.f.device, ACCEL_DESC(accel_queue_desc, .flags = 4), &queue),
 		ACCEL_INVALID_ARGUMENT, "flags");
 	CHECK_FAILS(fixture_run(&c.f, fixture_thunk(&c.f, "sum", "s64[] s64[] s64[] -> _", NULL),
 				BUFFERS(c.count, c.count, c.count, c.count)),

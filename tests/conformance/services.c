@@ -62,7 +62,8 @@ TEST(services, built_attributes_arrive)
 
 	fixture_open(&f, MODULE_PATH("probe"));
 	got = fixture_values(&f, 3);
-	CHECK_OK(accel_attrs_create(&outer) ?: accel_attrs_create(&inner));
+	CHECK_OK(accel_attrs_create(&outer));
+	CHECK_OK(accel_attrs_create(&inner));
 	CHECK_OK(accel_attrs_add_array(inner, "array", ACCEL_S32, (int32_t[]){ 4, 5 }, 2));
 	CHECK_OK(accel_attrs_add_scalar(outer, "n", ACCEL_U32, &(uint32_t){ 7 }));
 	CHECK_OK(accel_attrs_add_dict(outer, "inner", inner));
@@ -135,9 +136,7 @@ TEST(services, parallel_for_uses_every_thread)
 	accel_buffer *arrived;
 	struct fixture f = { 0 };
 
-	CHECK_OK(accel_device_open("soft:threads=5", NULL, &f.device));
-	CHECK_OK(accel_queue_create(f.device, NULL, &f.queue));
-	CHECK_OK(accel_module_load(f.device, MODULE_PATH("probe"), &f.module));
+	fixture_open_named(&f, "soft:threads=5", MODULE_PATH("probe"));
 	arrived = fixture_values(&f, 1);
 	CHECK_OK(fixture_run(&f, fixture_thunk(&f, "meet", "-> s64[]", NULL), &arrived, 1));
 	CHECK_EQ(VALUES(arrived)[0], 5);

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define WAITERS 6
 
@@ -55,9 +56,7 @@ TEST(death, is_explained)
 		struct fixture f = { 0 };
 		accel_buffer *buffer;
 
-		CHECK_OK(accel_device_open("soft:threads=2", NULL, &f.device));
-		CHECK_OK(accel_queue_create(f.device, NULL, &f.queue));
-		CHECK_OK(accel_module_load(f.device, MODULE_PATH("hostile"), &f.module));
+		fixture_open_named(&f, "soft:threads=2", MODULE_PATH("hostile"));
 		CHECK_FAILS(fixture_run(&f, fixture_thunk(&f, cases[i][0], "", NULL), NULL, 0),
 			    ACCEL_DEVICE_LOST, cases[i][1]);
 		CHECK(is_gone(device_info(f.device).pid));
@@ -203,4 +202,78 @@ TEST(death, a_device_that_corrupts_its_rings_is_stopped)
 		CHECK_FAILS(status, ACCEL_DEVICE_LOST, "corrupted a queue's rings");
 		fixture_close(&f);
 	}
+}
+
+TEST(death, while_closing_is_still_explained)
+{
+	accel_event *event;
+	accel_fence fence;
+	struct fixture f;
+
+	fixture_open(&f, MODULE_PATH("hostile"));
+	CHECK_OK(accel_submit(f.queue, fixture_thunk(&f, "abort_soon", "", NULL), NULL, 0, &fence));
+	CHECK_OK(accel_event_create(f.device, &event));
+	accel_device_close(f.device);
+	f.device = NULL;
+	CHECK_FAILS(accel_wait(fence, 0), ACCEL_DEVICE_LOST, "SIGABRT");
+	CHECK_OK(accel_event_signal(event, ACCEL_OK, NULL));
+	accel_event_destroy(event);
+	fixture_close(&f);
+}
+
+static void note_status(void *context, accel_status status, const char *message)
+{
+	*(_Atomic accel_status *)context = status;
+}
+
+/* Context: [entered, may leave]. */
+static accel_status linger(void *context, void *const *data, char *message)
+{
+	_Atomic int *flags = context;
+
+	flags[0] = 1;
+	while (!flags[1])
+		test_sleep(100000);
+	memset(data[0], 1, 100 << 20);
+	return ACCEL_OK;
+}
+
+TEST(death, reaches_callbacks_pollers_and_other_devices_but_waits_for_a_host_call)
+{
+	static _Atomic accel_status notified;
+	static _Atomic int flags[2];
+	accel_fence fences[3];
+	accel_buffer *buffer;
+	accel_queue *polled;
+	struct fixture other;
+	struct fixture f;
+	uint64_t count;
+
+	fixture_open(&other, NULL);
+	fixture_open(&f, MODULE_PATH("hostile"));
+	CHECK_OK(accel_queue_create(
+		f.device, ACCEL_DESC(accel_queue_desc, .flags = ACCEL_QUEUE_POLLABLE), &polled));
+	CHECK_OK(accel_buffer_create(f.device, ACCEL_DESC(accel_buffer_desc, .size = 100 << 20),
+				     &buffer));
+	CHECK_OK(accel_submit_host_call(
+		f.queue, ACCEL_DESC(accel_host_call, linger, flags, &WHOLE(buffer), 0, 1),
+		&fences[0]));
+	accel_buffer_destroy(buffer);
+	CHECK_OK(accel_submit(polled, fixture_thunk(&f, "hang", "", NULL), NULL, 0, &fences[1]));
+	CHECK_OK(accel_notify(fences[1], note_status, &notified));
+	CHECK_OK(accel_submit_wait(other.queue, fences[1], &fences[2]));
+	CHECK_FAILS(accel_poll(fences[1]), ACCEL_DEADLINE_EXCEEDED, "");
+	EVENTUALLY(flags[0]);
+
+	CHECK(!kill(device_info(f.device).pid, SIGKILL));
+	CHECK_FAILS(accel_wait(fences[2], PATIENCE), ACCEL_ABORTED, "SIGKILL");
+	EVENTUALLY(notified == ACCEL_DEVICE_LOST);
+	CHECK(read(accel_queue_fd(polled), &count, sizeof(count)) == sizeof(count));
+	CHECK_FAILS(accel_poll(fences[1]), ACCEL_DEVICE_LOST, "SIGKILL");
+	CHECK_FAILS(accel_wait(fences[0], ACCEL_MILLISECOND), ACCEL_DEADLINE_EXCEEDED, "");
+	flags[1] = 1;
+	CHECK_FAILS(accel_wait(fences[0], PATIENCE), ACCEL_DEVICE_LOST, "SIGKILL");
+	accel_queue_destroy(polled);
+	fixture_close(&f);
+	fixture_close(&other);
 }

@@ -37,35 +37,98 @@ static void raise_every(int signal, long first_ms, long period_ms)
 	CHECK(!timer_settime(timer, 0, &times, NULL));
 }
 
-static void interrupt_each_call(int signal)
-{
-	accel_thunk *thunk;
+/* Sends one signal, a given time after the queue's next wait has gone to sleep. */
+struct sniper {
+	pthread_t thread;
+	pthread_t victim;
 	accel_queue *queue;
+	uint64_t sleeps;
+	uint64_t delay_ms;
+	int signal;
+	bool to_process;
+};
+
+static void *sniper_main(void *arg)
+{
+	struct sniper *sniper = arg;
+	accel_queue_info info = { sizeof(info) };
+
+	while (sniper->queue && !accel_queue_get_info(sniper->queue, &info) &&
+	       info.host_sleeps == sniper->sleeps)
+		test_sleep(100000);
+	test_sleep(sniper->delay_ms * ACCEL_MILLISECOND);
+	if (sniper->to_process)
+		kill(getpid(), sniper->signal);
+	else
+		pthread_kill(sniper->victim, sniper->signal);
+	return NULL;
+}
+
+static void aim(struct sniper *sniper, accel_queue *queue, int signal, uint64_t delay_ms)
+{
+	if (sniper->signal)
+		pthread_join(sniper->thread, NULL);
+	*sniper = (struct sniper){ .victim = pthread_self(),
+				   queue,
+				   queue ? queue_info(queue).host_sleeps : 0,
+				   delay_ms,
+				   signal };
+	/* In earnest a signal goes to the process, and the kernel offers it to the main thread. */
+	sniper->to_process = gettid() == getpid() && delay_ms > 20;
+	CHECK(!pthread_create(&sniper->thread, NULL, sniper_main, sniper));
+}
+
+static void *interrupt_each_call(void *unused)
+{
+	accel_device_options options = { sizeof(options), .close_timeout_ns = ACCEL_FOREVER };
+	struct sniper sniper = { 0 };
+	struct fixture f = { 0 };
+	accel_thunk *thunk;
+	accel_event *event;
 	struct gate gate;
-	struct fixture f;
 
-	fixture_open(&f, MODULE_PATH("probe"));
+	CHECK_OK(accel_device_open(NULL, &options, &f.device));
+	CHECK_OK(accel_module_load(f.device, MODULE_PATH("probe"), &f.module));
+	CHECK_OK(accel_queue_create(f.device, ACCEL_DESC(accel_queue_desc, .depth = 1), &f.queue));
+	CHECK_OK(accel_event_create(f.device, &event));
 	thunk = fixture_thunk(&f, "sum", "", NULL);
-	CHECK_OK(accel_queue_create(f.device, ACCEL_DESC(accel_queue_desc, .depth = 1), &queue));
-	gate = gate_close(&f, queue, "gate");
+	gate = gate_close(&f, f.queue, "gate");
 
-	raise_every(signal, 50, 50);
-	CHECK_FAILS(accel_wait(gate.fence, PATIENCE), ACCEL_INTERRUPTED, "the work goes on");
-	CHECK_FAILS(accel_submit(queue, thunk, NULL, 0, NULL), ACCEL_INTERRUPTED, "room");
-	CHECK_FAILS(fixture_try_thunk(&f, "counter", "", "{delay_ms = 400}", &thunk),
-		    ACCEL_INTERRUPTED, "waiting for the device");
-	sigaction(signal, &(struct sigaction){ .sa_handler = SIG_IGN }, NULL);
-
+	for (uint64_t delay_ms = 4; delay_ms < 200; delay_ms += 100) {
+		aim(&sniper, f.queue, SIGINT, delay_ms);
+		CHECK_FAILS(accel_wait(gate.fence, PATIENCE), ACCEL_INTERRUPTED,
+			    "the work goes on");
+		aim(&sniper, f.queue, SIGTERM, delay_ms);
+		CHECK_FAILS(accel_submit(f.queue, thunk, NULL, 0, NULL), ACCEL_INTERRUPTED, "room");
+		aim(&sniper, accel_event_fence(event).queue, SIGINT, delay_ms);
+		CHECK_FAILS(accel_wait(accel_event_fence(event), PATIENCE), ACCEL_INTERRUPTED, "");
+	}
 	gate_open(gate);
 	CHECK_OK(accel_wait(gate.fence, PATIENCE));
-	accel_queue_destroy(queue);
+
+	gate = gate_close(&f, f.queue, "gate");
+	aim(&sniper, NULL, SIGINT, 100);
+	CHECK_FAILS(fixture_try_thunk(&f, "counter", "", "{delay_ms = 20000}", &thunk),
+		    ACCEL_INTERRUPTED, "waiting for the device");
+	aim(&sniper, NULL, SIGINT, 100);
+	accel_device_close(f.device);
+	f.device = NULL;
+	CHECK_FAILS(accel_wait(gate.fence, 0), ACCEL_CANCELLED, "closed");
+	pthread_join(sniper.thread, NULL);
+	accel_event_destroy(event);
 	fixture_close(&f);
+	return NULL;
 }
 
 static void interrupted(void)
 {
-	interrupt_each_call(SIGINT);
-	interrupt_each_call(SIGTERM);
+	pthread_t thread;
+
+	handle(SIGINT);
+	handle(SIGTERM);
+	interrupt_each_call(NULL);
+	CHECK(!pthread_create(&thread, NULL, interrupt_each_call, NULL));
+	pthread_join(thread, NULL);
 }
 
 TEST(host, ctrl_c_ends_any_blocking_call)
@@ -313,4 +376,64 @@ TEST(host, fds_grow_with_arenas_and_are_closed_on_exec)
 	EVENTUALLY(count_mappings(pid, "accel-buffers") <= 1);
 	EVENTUALLY(count_mappings(getpid(), "accel-buffers") <= 1);
 	fixture_close(&f);
+}
+
+static struct fixture shared;
+
+static void *wait_main(void *fence)
+{
+	return accel_wait(*(accel_fence *)fence, PATIENCE) ? NULL : fence;
+}
+
+TEST(host, sleeping_threads_take_no_fds_and_outlast_their_queue)
+{
+	pthread_t threads[100];
+	struct gate gate;
+	size_t before;
+	void *result;
+
+	fixture_open(&shared, MODULE_PATH("probe"));
+	gate = gate_close(&shared, shared.queue, "gate");
+	before = count_fds(getpid());
+	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
+		CHECK(!pthread_create(&threads[i], NULL, wait_main, &gate.fence));
+	EVENTUALLY(queue_info(shared.queue).host_sleeps == ARRAY_SIZE(threads));
+	test_sleep(30 * ACCEL_MILLISECOND);
+	/* The one that the device wakes itself has a ring and a signalfd. */
+	CHECK(count_fds(getpid()) <= before + 2);
+
+	accel_queue_destroy(shared.queue);
+	shared.queue = NULL;
+	gate_open(gate);
+	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
+		CHECK(!pthread_join(threads[i], &result) && result);
+	fixture_close(&shared);
+}
+
+/* A cancellation that is pending throughout would act at any cancellation point. */
+static void *work_while_cancelled(void *status)
+{
+	struct fixture f = { .buffer_count = 1, .thunk_count = 1 };
+
+	pthread_cancel(pthread_self());
+	*(accel_status *)status =
+		accel_device_open("soft:spin_us=0", NULL, &f.device) ||
+		accel_queue_create(f.device, NULL, &f.queue) ||
+		accel_buffer_create(f.device, ACCEL_DESC(accel_buffer_desc), f.buffers) ||
+		accel_thunk_create(f.device, ACCEL_DESC(accel_thunk_desc, .target = "noop"),
+				   f.thunks) ||
+		fixture_run(&f, f.thunks[0], NULL, 0);
+	fixture_close(&f);
+	return status;
+}
+
+TEST(host, no_call_is_a_cancellation_point)
+{
+	accel_status status = ACCEL_UNKNOWN;
+	pthread_t thread;
+	void *result;
+
+	CHECK(!pthread_create(&thread, NULL, work_while_cancelled, &status));
+	CHECK(!pthread_join(thread, &result) && result == &status);
+	CHECK_EQ(status, ACCEL_OK);
 }

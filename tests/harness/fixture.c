@@ -8,8 +8,13 @@
 
 void fixture_open(struct fixture *f, const char *module)
 {
+	fixture_open_named(f, NULL, module);
+}
+
+void fixture_open_named(struct fixture *f, const char *name, const char *module)
+{
 	*f = (struct fixture){ 0 };
-	CHECK_OK(accel_device_open(NULL, NULL, &f->device));
+	CHECK_OK(accel_device_open(name, NULL, &f->device));
 	CHECK_OK(accel_queue_create(f->device, NULL, &f->queue));
 	if (module)
 		CHECK_OK(accel_module_load(f->device, module, &f->module));

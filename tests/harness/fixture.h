@@ -25,6 +25,9 @@ void fixture_open(struct fixture *f, const char *module);
 /* Releases all that the fixture made. */
 void fixture_close(struct fixture *f);
 
+/* The same for a named device. */
+void fixture_open_named(struct fixture *f, const char *name, const char *module);
+
 /* Holds a copy of data, or zeros if data is NULL. */
 accel_buffer *fixture_buffer(struct fixture *f, const void *data, size_t size);
 
@@ -33,6 +36,8 @@ accel_thunk *fixture_thunk(struct fixture *f, const char *target, const char *sh
 			   const char *config);
 accel_status fixture_try_thunk(struct fixture *f, const char *target, const char *shapes,
 			       const char *config, accel_thunk **thunk);
+
+#define WHOLE(buffer) ((accel_slice){ buffer, 0, accel_buffer_size(buffer) })
 
 /* A zeroed buffer of s64 values, for the kernels of probe.c. */
 accel_buffer *fixture_values(struct fixture *f, size_t count);

@@ -47,6 +47,12 @@ static accel_status call_abort(const accel_call *call)
 	abort();
 }
 
+static accel_status abort_soon(const accel_call *call)
+{
+	usleep(50000);
+	abort();
+}
+
 static accel_status call_exit(const accel_call *call)
 {
 	exit(0);
@@ -117,6 +123,7 @@ ACCEL_MODULE(
 	{ "segfault_on_helper", segfault_on_helper },
 	{ "overflow_stack", overflow_stack },
 	{ "abort", call_abort },
+	{ "abort_soon", abort_soon },
 	{ "exit", call_exit },
 	{ "hang", hang },
 	{ "fork_and_die", fork_and_die },

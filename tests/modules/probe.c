@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Kernels that let the tests watch the machinery around them. Operands are s64 throughout. */
+/* Kernels that let the tests watch the machinery around them. Operands are mostly s64. */
 #include <accel/kernel.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -42,16 +42,21 @@ static void *finish_later(void *call)
 	return NULL;
 }
 
-/* The gate, on a thread of its own. Opening it with a negative number fails it. */
-static accel_status deferred_gate(const accel_call *call)
+static accel_status defer_to(const accel_call *call, void *(*fn)(void *))
 {
 	pthread_t thread;
 
 	accel_call_defer(call);
-	if (pthread_create(&thread, NULL, finish_later, (void *)call))
+	if (pthread_create(&thread, NULL, fn, (void *)call))
 		abort();
 	pthread_detach(thread);
 	return ACCEL_INTERNAL; /* ignored */
+}
+
+/* The gate, on a thread of its own. Opening it with a negative number fails it. */
+static accel_status deferred_gate(const accel_call *call)
+{
+	return defer_to(call, finish_later);
 }
 
 static accel_status finish_at_once(const accel_call *call)
@@ -217,6 +222,52 @@ static accel_status scratch(const accel_call *call)
 	return ACCEL_OK;
 }
 
+/* Bytes in, bytes out, all depending on all: any change of order shows. */
+static accel_status mix(const accel_call *call)
+{
+	uint8_t hash = 1;
+
+	for (uint32_t i = 0; i < call->arg_count + call->result_count; i++) {
+		for (size_t j = 0; j < call->args[i].count; j++)
+			hash = (uint8_t)(hash * 37 + ((const uint8_t *)call->args[i].data)[j]);
+	}
+	for (size_t j = 0; j < call->results[0].count; j++)
+		((uint8_t *)call->results[0].data)[j] = (uint8_t)(hash + j);
+	return ACCEL_OK;
+}
+
+static void *mix_and_finish(void *call)
+{
+	accel_call_finish(call, mix(call));
+	return NULL;
+}
+
+static accel_status mix_later(const accel_call *call)
+{
+	return defer_to(call, mix_and_finish);
+}
+
+/* Argument: [arrived, wanted], which it writes behind the graph's back. Waits for the others. */
+static accel_status rendezvous(const accel_call *call)
+{
+	_Atomic int64_t *state = call->args[0].data;
+
+	for (state[0]++; state[0] < state[1] && !accel_call_cancelled(call);)
+		usleep(100);
+	return ACCEL_OK;
+}
+
+static accel_status thread_id(const accel_call *call)
+{
+	int64_t delay_us = 0;
+
+	accel_call_attr_int(call, "delay_us", &delay_us);
+	if (delay_us)
+		usleep((useconds_t)delay_us);
+	result(call)[0] = (int64_t)pthread_self();
+	return ACCEL_OK;
+}
+
 /* clang-format off */
 ACCEL_MODULE(
 	{ "increment", increment, "-> s64", "", .summary = "adds one" },
@@ -232,5 +283,9 @@ ACCEL_MODULE(
 	{ "count_states", count_states },
 	{ "cover", cover },
 	{ "meet", meet },
+	{ "mix", mix },
+	{ "mix_later", mix_later },
+	{ "rendezvous", rendezvous },
+	{ "thread_id", thread_id },
 	{ "scratch", scratch });
 /* clang-format on */

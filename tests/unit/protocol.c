@@ -63,6 +63,15 @@ static uint64_t plausible(const uint64_t *known, size_t count)
 
 TEST(protocol, random_commands_leave_the_device_alive)
 {
+	/* Not ACCEL_OP_HOST or ACCEL_OP_WAIT, which would rightly wait for ever. */
+	static const uint8_t ops[] = { 0,
+				       ACCEL_OP_CALL,
+				       ACCEL_OP_CALL,
+				       ACCEL_OP_NOTHING,
+				       ACCEL_OP_COPY,
+				       ACCEL_OP_FILL,
+				       ACCEL_OP_LAUNCH,
+				       99 };
 	uint64_t words[ACCEL_MAX_WORDS];
 	size_t succeeded = 0;
 	struct fixture f;
@@ -80,7 +89,7 @@ TEST(protocol, random_commands_leave_the_device_alive)
 
 		for (uint32_t i = 0; i < count; i++)
 			words[i] = plausible(values, ARRAY_SIZE(values));
-		status = run_words(&f, (uint8_t)(round % 4 ? ACCEL_OP_CALL : test_random() % 8),
+		status = run_words(&f, ops[test_random() % ARRAY_SIZE(ops)],
 				   (uint32_t)plausible(ids, ARRAY_SIZE(ids)), words, count);
 		if (status == ACCEL_DEVICE_LOST || status == ACCEL_DEADLINE_EXCEEDED)
 			CHECK_OK(status);
@@ -178,5 +187,60 @@ TEST(protocol, damaged_thunk_requests_leave_the_device_alive)
 		CHECK_EQ(ask(f.device, request), status ? ACCEL_NOT_FOUND : ACCEL_OK);
 	}
 	CHECK(refused > 500);
+	fixture_close(&f);
+}
+
+TEST(protocol, damaged_graphs_leave_the_device_alive)
+{
+	size_t launched = 0;
+	accel_buffer *target;
+	accel_buffer *data;
+	struct fixture f;
+
+	fixture_open(&f, NULL);
+	target = fixture_values(&f, 64);
+	const uint32_t thunk = fixture_thunk(&f, "softmax", "f32[?0] -> _", NULL)->object.id;
+	/* clang-format off */
+	const uint64_t good[] = {
+		0, 0, 64,
+		target->arena_id, target->offset + 64, 64,
+		accel_header(ACCEL_OP_FILL, 0, 4, 0), 0, 0, 64, 1,
+		accel_header(ACCEL_OP_CALL, 0, 5, thunk), 0, 0, 1, 0, 16,
+		accel_header(ACCEL_OP_NOTHING, 0, 0, 0),
+		accel_header(ACCEL_OP_COPY, 0, 5, 0), 1, 0, 0, 8, 16,
+		UINT64_C(1) << 32, UINT64_C(2) << 32 | 1, UINT64_C(3) << 32 | 2,
+	};
+	/* clang-format on */
+
+	data = fixture_buffer(&f, NULL, sizeof(good));
+	struct accel_request request = {
+		.id = ACCEL_INDEX_LIMIT + 500,
+		.data = { (uint32_t)data->arena_id, 0, data->offset, sizeof(good) },
+		.graph = { 0, 1, 2, 4, 3 },
+	};
+
+	for (int round = 0; round < 2000; round++) {
+		uint64_t *words = memcpy(accel_buffer_data(data), good, sizeof(good));
+		accel_status status;
+
+		if (round)
+			words[test_random() % ARRAY_SIZE(good)] ^= UINT64_C(1)
+								   << test_random() % 64;
+		/* A host step would rightly wait for ever. */
+		if (ACCEL_HEADER_OP(words[17]) == ACCEL_OP_HOST)
+			continue;
+		request.op = ACCEL_REQUEST_GRAPH_CREATE;
+		if (ask(f.device, request)) {
+			CHECK(round && !device_info(f.device).status);
+			continue;
+		}
+		status = run_words(&f, ACCEL_OP_LAUNCH, request.id,
+				   (uint64_t[]){ target->arena_id, target->offset, round % 2 }, 3);
+		CHECK(status == ACCEL_OK || status == ACCEL_INVALID_ARGUMENT);
+		launched += !status;
+		request.op = ACCEL_REQUEST_GRAPH_DESTROY;
+		CHECK_OK(ask(f.device, request));
+	}
+	CHECK(launched > 50 && launched < 1000);
 	fixture_close(&f);
 }

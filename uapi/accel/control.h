@@ -13,9 +13,10 @@
 #define ACCEL_PROTOCOL 1
 
 #define ACCEL_MAX_QUEUES 1024u
+#define ACCEL_MAX_GRAPH_SIZE (512u << 20)
 
 /* Handles are what the transport passes beside a request: fds, on a socket. */
-#define ACCEL_MAX_HANDLES 2
+#define ACCEL_MAX_HANDLES 3
 
 enum {
 	/* Comes first. Handles: the device page, the service line. */
@@ -23,7 +24,7 @@ enum {
 	/* Handle: the memory. */
 	ACCEL_REQUEST_ARENA_MAP,
 	ACCEL_REQUEST_ARENA_UNMAP,
-	/* data: its rings, zeroed. Handles: the doorbell, the waiter's line. */
+	/* data: its rings, zeroed. Handles: the doorbell, the waiter's line, any poll line. */
 	ACCEL_REQUEST_QUEUE_CREATE,
 	ACCEL_REQUEST_QUEUE_DESTROY,
 	/* data: the path that it came from, with a NUL. Handle: the code. Reply: listing_size. */
@@ -40,7 +41,20 @@ enum {
 	 */
 	ACCEL_REQUEST_THUNK_CREATE,
 	ACCEL_REQUEST_THUNK_DESTROY,
-	ACCEL_REQUEST_LIMIT,
+	/*
+	 * data, in 64-bit words:
+	 *   for each memory: an arena, an offset and a size. Parameters come first, with arena 0.
+	 *   for each node: a command's header and words, with a memory's index in place of an
+	 * arena. It is a CALL, COPY, FILL, HOST or NOTHING. for each edge, sorted by the first: a
+	 * node's index, and above it a later node's.
+	 */
+	ACCEL_REQUEST_GRAPH_CREATE,
+	ACCEL_REQUEST_GRAPH_DESTROY,
+};
+
+enum {
+	/* The nodes run in their order, so there are no edges. */
+	ACCEL_GRAPH_CHAIN = 1 << 0,
 };
 
 enum {
@@ -82,6 +96,13 @@ struct accel_request {
 			uint32_t config_size; /* a multiple of 8 */
 			uint32_t api_version; /* XLA's, 1 to 4 */
 		} thunk;
+		struct {
+			uint32_t flags;
+			uint32_t parameter_count;
+			uint32_t memory_count;
+			uint32_t node_count;
+			uint32_t edge_count;
+		} graph;
 		uint8_t reserved[32];
 	};
 };

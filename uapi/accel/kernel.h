@@ -197,9 +197,9 @@ static inline void accel_call_parallel_for(const accel_call *call, size_t count,
 }
 
 /*
- * Lets execute return before its work is done. After accel_call_defer() its return value is
- * ignored, and the call ends when any thread calls accel_call_finish(), exactly once. Later work
- * on the queue waits, but no worker does.
+ * Lets execute, and no other hook, return before its work is done. After accel_call_defer() its
+ * return value is ignored, and the call ends when any thread calls accel_call_finish(), exactly
+ * once. Later work on the queue waits, but no worker does.
  */
 static inline void accel_call_defer(const accel_call *call)
 {

@@ -26,6 +26,24 @@ enum {
 	 * then one for each ACCEL_DIM(). Sizes follow from the shapes.
 	 */
 	ACCEL_OP_CALL = 1,
+	/* Only takes its place in the order. */
+	ACCEL_OP_NOTHING,
+	/* Words: the source's arena and offset, the destination's, the size. They may overlap. */
+	ACCEL_OP_COPY,
+	/* Words: an arena, an offset, a size, and eight bytes to repeat from that offset on. */
+	ACCEL_OP_FILL,
+	/* Waits for command words[0] of queue `object`, and is aborted unless that succeeded. */
+	ACCEL_OP_WAIT,
+	/* Has the host do step `object`, and ends as the host says. */
+	ACCEL_OP_HOST,
+	/* Runs graph `object`. Words: an arena and an offset for each parameter, then flags. */
+	ACCEL_OP_LAUNCH,
+};
+
+enum {
+	/* Parameters overlap, which the graph's edges do not allow for: keep to the nodes' order.
+	 */
+	ACCEL_LAUNCH_IN_ORDER = 1 << 0,
 };
 
 enum {
@@ -87,9 +105,10 @@ struct accel_completion {
 };
 ACCEL_ASSERT_SIZE(struct accel_completion, 512);
 
-/* The device's two ways to wake the host. */
+/* The device's ways to wake the host. */
 enum {
 	ACCEL_LINE_WAITER,  /* the queue's own, for one thread that is blocked on it */
+	ACCEL_LINE_POLL,    /* the queue's own, for an event loop; it may have none */
 	ACCEL_LINE_SERVICE, /* shared by all queues, for everything else */
 	ACCEL_LINE_COUNT,
 };
@@ -111,14 +130,25 @@ struct accel_ring_header {
 	/* The host, when it waits. */
 	uint64_t wake_at[ACCEL_LINE_COUNT]; /* signal once when done reaches this; 0 for never */
 	uint32_t host_cpu;
-	uint8_t reserved2[108];
+	uint8_t reserved2[100];
 
 	/* The device's counters. */
 	uint64_t executed;
 	uint64_t sleeps;
 	uint8_t reserved3[112];
+
+	/* The device asks for one step at a time, and then raises the service line. */
+	struct {
+		uint64_t ticket; /* counts the steps; written last */
+		uint64_t seq;
+		uint32_t step;
+		uint8_t reserved[108];
+	} host_request;
+
+	/* The host answers, with the ticket as seq, written last, and then rings the doorbell. */
+	struct accel_completion host_reply;
 };
-ACCEL_ASSERT_SIZE(struct accel_ring_header, 512);
+ACCEL_ASSERT_SIZE(struct accel_ring_header, 1152);
 
 /* One side's view of that memory. */
 struct accel_ring {

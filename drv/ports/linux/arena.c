@@ -26,6 +26,8 @@ accel_status port_arena_open(struct port *port, uint64_t size, struct port_arena
 {
 	void *base;
 
+	if (port->handles_lost)
+		return need_handles(port, 1, message);
 	if (!will_hold(port->handles[0], size))
 		return fw_fail(message, ACCEL_INVALID_ARGUMENT,
 			       "the arena is not a sealed memfd of %llu bytes",

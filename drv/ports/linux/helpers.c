@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Parallel-for. The caller always works on its own job and helpers join in as they come, so jobs
- * may nest or come from several queues at once, and none waits for a helper to be free.
+ * The threads that help a queue's worker: with the pieces of a parallel-for, and with tasks.
+ *
+ * The caller of a parallel-for always works on it and helpers join in as they come, so jobs may
+ * nest or come from several queues at once, and none waits for a helper to be free. A task gets a
+ * helper of its own, a new one if need be, so one queue's long tasks do not hold up another's.
  */
 #include "ports/linux/linux.h"
 
@@ -11,12 +14,15 @@
 /* More pieces than threads evens out a helper that starts late or a CPU that is shared. */
 #define PIECES_PER_THREAD 4
 
+#define MAX_HELPERS 4096
+
 struct job {
 	struct job *next;
 	accel_range_fn *fn;
 	void *context;
 	size_t count;
 	size_t piece;
+	size_t pieces;
 	uint32_t cpu;		  /* the caller's */
 	atomic_size_t next_piece; /* to hand out */
 	atomic_uint helpers;	  /* that are inside it; changed under the lock */
@@ -28,10 +34,14 @@ struct helpers {
 	pthread_cond_t posted;
 	pthread_cond_t left;
 	struct job *jobs;
-	atomic_uint generation; /* counts jobs, so that helpers can poll without the lock */
+	struct port_task *tasks;
+	atomic_uint
+		generation; /* counts what is posted, so that helpers can poll without the lock */
 	bool stopping;
 	uint32_t count;
-	pthread_t threads[];
+	uint32_t task_count; /* posted or running */
+	uint32_t in_jobs;
+	pthread_t threads[MAX_HELPERS];
 };
 
 static size_t divide_up(size_t a, size_t b)
@@ -41,39 +51,41 @@ static size_t divide_up(size_t a, size_t b)
 
 static void work(struct job *job)
 {
-	size_t pieces = divide_up(job->count, job->piece);
 	size_t index;
 
-	while ((index = atomic_fetch_add(&job->next_piece, 1)) < pieces) {
+	while ((index = atomic_fetch_add(&job->next_piece, 1)) < job->pieces) {
 		size_t begin = index * job->piece;
 
-		job->fn(job->context, begin, index + 1 < pieces ? begin + job->piece : job->count);
+		job->fn(job->context, begin,
+			index + 1 < job->pieces ? begin + job->piece : job->count);
 	}
 }
 
 /* Polls for a bounded time while *value is, or else is not, `watched`. */
 static void poll_while(const struct port *port, atomic_uint *value, unsigned watched, bool equal)
 {
-	uint64_t start = clock_ns();
+	uint64_t start = port_clock_ns();
 
-	while ((atomic_load(value) == watched) == equal && clock_ns() - start < port->spin_ns)
+	while ((atomic_load(value) == watched) == equal && port_clock_ns() - start < port->spin_ns)
 		accel_relax();
 }
 
+/* All jobs together get threads - 1 helpers, however many threads the tasks have left behind. */
 static struct job *find_job(const struct helpers *helpers)
 {
-	struct job *job = helpers->jobs;
+	struct job *job = helpers->in_jobs < helpers->port->threads - 1 ? helpers->jobs : NULL;
 
-	while (job && atomic_load(&job->next_piece) >= divide_up(job->count, job->piece))
+	while (job && atomic_load(&job->next_piece) >= job->pieces)
 		job = job->next;
 	return job;
 }
 
-/* Called and returns with the lock held. */
+/* This and the next are called and return with the lock held. */
 static void help(struct helpers *helpers, struct job *job)
 {
 	unsigned generation = atomic_load(&helpers->generation);
 
+	helpers->in_jobs++;
 	atomic_fetch_add(&job->helpers, 1);
 	pthread_mutex_unlock(&helpers->lock);
 	/* The scheduler likes to wake a thread beside its waker, where it is no help. */
@@ -82,6 +94,7 @@ static void help(struct helpers *helpers, struct job *job)
 	port_set_running(NULL);
 
 	pthread_mutex_lock(&helpers->lock);
+	helpers->in_jobs--;
 	if (atomic_fetch_sub(&job->helpers, 1) == 1)
 		pthread_cond_broadcast(&helpers->left);
 	if (find_job(helpers))
@@ -89,6 +102,18 @@ static void help(struct helpers *helpers, struct job *job)
 	pthread_mutex_unlock(&helpers->lock);
 	poll_while(helpers->port, &helpers->generation, generation, true);
 	pthread_mutex_lock(&helpers->lock);
+}
+
+static void run_task(struct helpers *helpers)
+{
+	struct port_task *task = helpers->tasks;
+
+	helpers->tasks = task->next;
+	pthread_mutex_unlock(&helpers->lock);
+	leave_cpu(task->cpu);
+	task->fn(task);
+	pthread_mutex_lock(&helpers->lock);
+	helpers->task_count--;
 }
 
 static void *helper_main(void *arg)
@@ -99,7 +124,9 @@ static void *helper_main(void *arg)
 	while (!helpers->stopping) {
 		struct job *job = find_job(helpers);
 
-		if (job)
+		if (helpers->tasks)
+			run_task(helpers);
+		else if (job)
 			help(helpers, job);
 		else
 			pthread_cond_wait(&helpers->posted, &helpers->lock);
@@ -108,24 +135,53 @@ static void *helper_main(void *arg)
 	return NULL;
 }
 
-/* Helpers start when first wanted. If one cannot, the job is only slower. */
+/* Under the lock. Helpers start when first wanted. */
+static bool staff(struct helpers *helpers, size_t wanted)
+{
+	while (helpers->count < wanted && helpers->count < MAX_HELPERS &&
+	       !thread_start(&helpers->threads[helpers->count], "accel-helper", helper_main,
+			     helpers))
+		helpers->count++;
+	return helpers->count >= wanted;
+}
+
+static void rouse(struct helpers *helpers, size_t count)
+{
+	atomic_fetch_add(&helpers->generation, 1);
+	while (count--)
+		pthread_cond_signal(&helpers->posted);
+}
+
+bool port_spawn(struct port *port, struct port_task *task)
+{
+	struct helpers *helpers = port->helpers;
+	bool staffed;
+
+	pthread_mutex_lock(&helpers->lock);
+	staffed = staff(helpers, helpers->task_count + helpers->in_jobs + 1);
+	if (staffed) {
+		task->cpu = (uint32_t)sched_getcpu();
+		task->next = helpers->tasks;
+		helpers->tasks = task;
+		helpers->task_count++;
+	}
+	pthread_mutex_unlock(&helpers->lock);
+	rouse(helpers, staffed);
+	return staffed;
+}
+
+/* If a helper cannot be started, the job is only slower. */
 static void post(struct helpers *helpers, struct job *job)
 {
-	size_t wanted = divide_up(job->count, job->piece) - 1;
+	size_t threads = helpers->port->threads;
+	size_t wanted = (job->pieces < threads ? job->pieces : threads) - 1;
 
-	if (wanted > helpers->port->threads - 1)
-		wanted = helpers->port->threads - 1;
 	pthread_mutex_lock(&helpers->lock);
-	while (helpers->count < wanted && !thread_start(&helpers->threads[helpers->count],
-							"accel-helper", helper_main, helpers))
-		helpers->count++;
+	staff(helpers, helpers->task_count + wanted);
 	job->next = helpers->jobs;
 	helpers->jobs = job;
 	pthread_mutex_unlock(&helpers->lock);
-
-	atomic_fetch_add(&helpers->generation, 1);
-	while (wanted--)
-		pthread_cond_signal(&helpers->posted);
+	rouse(helpers, wanted);
 }
 
 static void withdraw(struct helpers *helpers, struct job *job)
@@ -145,12 +201,14 @@ static void withdraw(struct helpers *helpers, struct job *job)
 void port_parallel_for(struct port *port, size_t count, size_t grain, accel_range_fn *fn,
 		       void *context)
 {
-	size_t pieces = (size_t)port->threads * PIECES_PER_THREAD;
+	size_t most = (size_t)port->threads * PIECES_PER_THREAD;
+	size_t piece = divide_up(divide_up(count, grain), most) * grain;
 	struct job job = {
 		.fn = fn,
 		.context = context,
 		.count = count,
-		.piece = divide_up(divide_up(count, grain), pieces) * grain,
+		.piece = piece,
+		.pieces = divide_up(count, piece),
 		.cpu = (uint32_t)sched_getcpu(),
 	};
 
@@ -161,7 +219,7 @@ void port_parallel_for(struct port *port, size_t count, size_t grain, accel_rang
 
 accel_status helpers_create(struct port *port, char *message)
 {
-	struct helpers *helpers = port_alloc(sizeof(*helpers) + port->threads * sizeof(pthread_t));
+	struct helpers *helpers = port_alloc(sizeof(*helpers));
 
 	if (!helpers)
 		return fw_no_memory(message);

@@ -9,6 +9,7 @@
 
 struct port {
 	int handles[ACCEL_MAX_HANDLES]; /* of the current request; -1 if absent or taken */
+	bool handles_lost;
 	int service_line;
 	uint32_t cpus;
 	uint32_t threads;
@@ -23,8 +24,11 @@ struct fw *serve(struct port *port, int socket);
 /* Stops the threads and frees everything, for a device that is not a process of its own. */
 void serve_cleanup(struct port *port, struct fw *fw);
 
-/* Takes over one of the current request's handles. */
-accel_status take_handle(struct port *port, int index, int *fd, char *message);
+/* Fails unless the current request has that many handles, and lost none on the way. */
+accel_status need_handles(const struct port *port, int count, char *message);
+
+/* Takes one of them over, or returns -1. */
+int take_handle(struct port *port, int index);
 
 #define fail_errno(message, what) \
 	fw_fail(message, ACCEL_RESOURCE_EXHAUSTED, "the device cannot %s: %m", what)
@@ -32,16 +36,14 @@ accel_status take_handle(struct port *port, int index, int *fd, char *message);
 /* Returns an errno. The thread can report a stack overflow. */
 int thread_start(pthread_t *thread, const char *name, void *(*fn)(void *), void *arg);
 
-uint64_t clock_ns(void);
-
-/* If this thread is on that CPU and may use another, moves it there. */
-void leave_cpu(uint32_t cpu);
+/* If this thread is on that CPU, moves it to another. False if it may use no other. */
+bool leave_cpu(uint32_t cpu);
 
 /* The threads that step queues. */
 accel_status workers_create(struct port *port, char *message);
 void workers_destroy(struct workers *workers);
 
-/* The threads of parallel-for. */
+/* The threads of parallel-for and of port_spawn(). */
 accel_status helpers_create(struct port *port, char *message);
 void helpers_destroy(struct helpers *helpers);
 

@@ -20,7 +20,13 @@
 
 void *shared_map(int fd, size_t size)
 {
-	return map_aligned(fd, size);
+	void *memory = map_aligned(fd, size);
+
+	/* Dumping would fault in every page, and keep the host from hearing of the crash meanwhile.
+	 */
+	if (memory)
+		madvise(memory, size, MADV_DONTDUMP);
+	return memory;
 }
 
 void shared_unmap(void *memory, size_t size)

@@ -93,9 +93,10 @@ accel_status port_module_open(struct port *port, const char *path, struct port_m
 
 	if (!opened)
 		return fw_no_memory(message);
-	status = take_handle(port, 0, &opened->fd, message);
+	status = need_handles(port, 1, message);
 	if (status)
 		goto free_module;
+	opened->fd = take_handle(port, 0);
 	name_copy(opened);
 	status = load(opened, path, message);
 	if (status)

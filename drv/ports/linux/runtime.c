@@ -34,6 +34,18 @@ void port_free(void *memory)
 		free(start - start[-1] - 1);
 }
 
+_Static_assert(sizeof(pthread_mutex_t) <= sizeof(struct port_lock), "port_lock");
+
+void port_lock(struct port_lock *lock)
+{
+	pthread_mutex_lock((pthread_mutex_t *)lock);
+}
+
+void port_unlock(struct port_lock *lock)
+{
+	pthread_mutex_unlock((pthread_mutex_t *)lock);
+}
+
 void port_format(char *text, size_t size, const char *format, va_list args)
 {
 	vsnprintf(text, size, format, args);
@@ -99,7 +111,7 @@ int thread_start(pthread_t *thread, const char *name, void *(*fn)(void *), void 
 	return error;
 }
 
-uint64_t clock_ns(void)
+uint64_t port_clock_ns(void)
 {
 	struct timespec now;
 
@@ -107,15 +119,19 @@ uint64_t clock_ns(void)
 	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
-void leave_cpu(uint32_t cpu)
+bool leave_cpu(uint32_t cpu)
 {
 	cpu_set_t allowed;
 	cpu_set_t others;
 
-	if ((uint32_t)sched_getcpu() != cpu || sched_getaffinity(0, sizeof(allowed), &allowed))
-		return;
+	if ((uint32_t)sched_getcpu() != cpu)
+		return true;
+	if (sched_getaffinity(0, sizeof(allowed), &allowed))
+		return false;
 	others = allowed;
 	CPU_CLR(cpu, &others);
-	if (CPU_COUNT(&others) && !sched_setaffinity(0, sizeof(others), &others))
-		sched_setaffinity(0, sizeof(allowed), &allowed);
+	if (!CPU_COUNT(&others) || sched_setaffinity(0, sizeof(others), &others))
+		return false;
+	sched_setaffinity(0, sizeof(allowed), &allowed);
+	return true;
 }

@@ -20,7 +20,7 @@ static void close_handles(struct port *port)
 
 static bool receive(struct port *port, int socket, struct accel_request *request)
 {
-	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(port->handles))];
+	_Alignas(struct cmsghdr) char control[CMSG_LEN(sizeof(port->handles))];
 	struct iovec data = { request, sizeof(*request) };
 	struct msghdr message = {
 		.msg_iov = &data,
@@ -34,17 +34,24 @@ static bool receive(struct port *port, int socket, struct accel_request *request
 	memset(port->handles, -1, sizeof(port->handles));
 	if (header && header->cmsg_level == SOL_SOCKET && header->cmsg_type == SCM_RIGHTS)
 		memcpy(port->handles, CMSG_DATA(header), header->cmsg_len - CMSG_LEN(0));
+	port->handles_lost = message.msg_flags & MSG_CTRUNC;
 	return size == sizeof(*request);
 }
 
-accel_status take_handle(struct port *port, int index, int *fd, char *message)
+accel_status need_handles(const struct port *port, int count, char *message)
 {
-	*fd = port->handles[index];
-	port->handles[index] = -1;
-	if (*fd < 0)
+	if (port->handles_lost || port->handles[count - 1] < 0)
 		return fw_fail(message, ACCEL_RESOURCE_EXHAUSTED,
 			       "an fd did not reach the device, which may have too many open");
 	return ACCEL_OK;
+}
+
+int take_handle(struct port *port, int index)
+{
+	int fd = port->handles[index];
+
+	port->handles[index] = -1;
+	return fd;
 }
 
 accel_status port_start(struct port *port, const struct accel_request *hello,
@@ -58,7 +65,8 @@ accel_status port_start(struct port *port, const struct accel_request *hello,
 		port->threads = MAX_THREADS;
 	port->spin_ns = hello->hello.spin_ns;
 
-	status = take_handle(port, 1, &port->service_line, reply->message);
+	status = need_handles(port, 2, reply->message);
+	port->service_line = take_handle(port, 1);
 	if (!status)
 		status = crash_record_attach(port->handles[0], reply->message);
 	if (!status)

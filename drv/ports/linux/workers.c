@@ -24,13 +24,13 @@ enum {
 	BUSY_AND_RUNG,
 };
 
-/* Never freed before the workers, so a late doorbell or wake finds at worst the next tenant. */
+/* Never freed before the workers, so a late doorbell finds at worst the next tenant. */
 struct port_queue {
 	_Alignas(128) atomic_int state;
 	struct workers *workers;
 	struct fw_queue *queue;
-	int doorbell; /* changed only under workers->lock */
-	int waiter_line;
+	int doorbell;
+	int lines[ACCEL_LINE_COUNT];
 	uint32_t spin_ns;    /* how long to poll next time */
 	uint64_t idle_since; /* when the polling began that ended in sleep */
 };
@@ -39,7 +39,6 @@ struct workers {
 	struct port *port;
 	int epoll;
 	int stop;
-	pthread_mutex_t lock;
 	atomic_int free_cpus; /* for polling; each poller has a host thread to leave room for */
 	uint32_t queue_count;
 	uint32_t thread_count;
@@ -49,9 +48,9 @@ struct workers {
 
 static void fall_behind(void)
 {
-	uint64_t start = clock_ns();
+	uint64_t start = port_clock_ns();
 
-	while (clock_ns() - start < STREAM_LAG_NS)
+	while (port_clock_ns() - start < STREAM_LAG_NS)
 		accel_relax();
 }
 
@@ -71,11 +70,12 @@ static enum fw_step poll_ring(struct port_queue *queue)
 			accel_relax();
 		}
 
-		uint64_t now = clock_ns();
+		uint64_t now = port_clock_ns();
 
 		if (!start) {
 			/* Here it would only keep the host from submitting. */
-			leave_cpu(fw_queue_host_cpu(queue->queue));
+			if (!leave_cpu(fw_queue_host_cpu(queue->queue)))
+				return FW_EMPTY;
 			fw_queue_awake(queue->queue, (uint32_t)sched_getcpu());
 			start = now;
 		} else if (now - start > queue->spin_ns) {
@@ -92,7 +92,7 @@ static void adapt_spin(struct port_queue *queue)
 
 	if (!queue->idle_since)
 		return;
-	if (clock_ns() - queue->idle_since < 2 * (uint64_t)limit)
+	if (port_clock_ns() - queue->idle_since < 2 * (uint64_t)limit)
 		queue->spin_ns = limit;
 	else if (queue->spin_ns / 2 >= MIN_SPIN_NS)
 		queue->spin_ns /= 2;
@@ -125,7 +125,7 @@ static void drain(struct port_queue *queue)
 		may_poll = may_poll || take_cpu(queue->workers);
 		if (may_poll)
 			step = poll_ring(queue);
-	} while (step == FW_RAN || (step == FW_EMPTY && !fw_queue_sleep(queue->queue)));
+	} while (step == FW_RAN || !fw_queue_sleep(queue->queue));
 	if (may_poll)
 		atomic_fetch_add(&queue->workers->free_cpus, 1);
 }
@@ -181,65 +181,46 @@ accel_status port_queue_open(struct port *port, struct fw_queue *queue, uint32_t
 	struct port_queue *slot = &workers->queues[index];
 	/* Edge-triggered, so that each write wakes one worker and nobody has to read. */
 	struct epoll_event event = { EPOLLIN | EPOLLET, { .ptr = slot } };
-	int doorbell;
-	accel_status status =
-		add_worker(workers, message) ?: take_handle(port, 0, &doorbell, message);
+	accel_status status = need_handles(port, 2, message) ?: add_worker(workers, message);
 
 	if (status)
 		return status;
-	status = take_handle(port, 1, &slot->waiter_line, message);
-	if (status)
-		goto close_doorbell;
-	if (epoll_ctl(workers->epoll, EPOLL_CTL_ADD, doorbell, &event)) {
-		status = fail_errno(message, "watch a doorbell");
-		goto close_line;
-	}
-	*opened = slot;
-	workers->queue_count++;
-	pthread_mutex_lock(&workers->lock);
+	if (epoll_ctl(workers->epoll, EPOLL_CTL_ADD, port->handles[0], &event))
+		return fail_errno(message, "watch a doorbell");
 	slot->queue = queue;
-	slot->doorbell = doorbell;
+	slot->doorbell = take_handle(port, 0);
+	slot->lines[ACCEL_LINE_WAITER] = take_handle(port, 1);
+	slot->lines[ACCEL_LINE_POLL] = take_handle(port, 2);
+	slot->lines[ACCEL_LINE_SERVICE] = port->service_line;
 	slot->spin_ns = port->spin_ns;
 	slot->idle_since = 0;
+	*opened = slot;
+	workers->queue_count++;
 	atomic_store(&slot->state, IDLE);
-	pthread_mutex_unlock(&workers->lock);
 	return ACCEL_OK;
-
-close_line:
-	close(slot->waiter_line);
-close_doorbell:
-	close(doorbell);
-	return status;
 }
 
 void port_queue_close(struct port_queue *queue)
 {
-	struct workers *workers = queue->workers;
-
 	/* Its work has ended, so a worker that still has it is polling, and not for long. */
 	while (!atomic_compare_exchange_weak(&queue->state, &(int){ IDLE }, CLOSED))
 		nanosleep(&(struct timespec){ .tv_nsec = 20000 }, NULL);
-	pthread_mutex_lock(&workers->lock);
-	epoll_ctl(workers->epoll, EPOLL_CTL_DEL, queue->doorbell, NULL);
+	epoll_ctl(queue->workers->epoll, EPOLL_CTL_DEL, queue->doorbell, NULL);
 	close(queue->doorbell);
-	pthread_mutex_unlock(&workers->lock);
-	close(queue->waiter_line);
-	workers->queue_count--;
+	close(queue->lines[ACCEL_LINE_WAITER]);
+	if (queue->lines[ACCEL_LINE_POLL] >= 0)
+		close(queue->lines[ACCEL_LINE_POLL]);
+	queue->workers->queue_count--;
 }
 
 void port_queue_wake(struct port_queue *queue)
 {
-	pthread_mutex_lock(&queue->workers->lock);
-	if (atomic_load(&queue->state) != CLOSED)
-		eventfd_write(queue->doorbell, 1);
-	pthread_mutex_unlock(&queue->workers->lock);
+	eventfd_write(queue->doorbell, 1);
 }
 
 void port_queue_signal(struct port_queue *queue, uint32_t line)
 {
-	eventfd_write(line == ACCEL_LINE_WAITER ? queue->waiter_line
-						: queue->workers->port->service_line,
-		      1);
+	eventfd_write(queue->lines[line], 1);
 }
 
 accel_status workers_create(struct port *port, char *message)
@@ -251,7 +232,6 @@ accel_status workers_create(struct port *port, char *message)
 	port->workers = workers;
 	workers->port = port;
 	workers->free_cpus = port->spin_ns ? (int)(port->cpus + 1) / 2 : 0;
-	pthread_mutex_init(&workers->lock, NULL);
 	for (uint32_t i = 0; i < ACCEL_MAX_QUEUES; i++)
 		workers->queues[i].workers = workers;
 

@@ -7,7 +7,9 @@
 #include <accel/base.h>
 #include <accel/buffer.h>
 #include <accel/device.h>
+#include <accel/event.h>
 #include <accel/fence.h>
+#include <accel/graph.h>
 #include <accel/module.h>
 #include <accel/queue.h>
 #include <accel/shape.h>

@@ -37,6 +37,8 @@ typedef struct accel_queue accel_queue;
 typedef struct accel_module accel_module;
 typedef struct accel_attrs accel_attrs;
 typedef struct accel_thunk accel_thunk;
+typedef struct accel_graph accel_graph;
+typedef struct accel_event accel_event;
 
 /* The version of the library in use, which may be newer than ACCEL_VERSION. */
 ACCEL_API const char *accel_version(void);

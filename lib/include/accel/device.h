@@ -49,8 +49,9 @@ ACCEL_API accel_status accel_device_open(const char *name, const accel_device_op
 					 accel_device **device);
 
 /*
- * Gives work in flight close_timeout_ns to end, cancels the rest and stops the device. Its other
- * handles must still be released. Until then buffers stay readable and fences keep their results.
+ * Gives work and callbacks close_timeout_ns to end, cancels the rest and stops the device. Its
+ * other handles must still be released. Until then buffers stay readable and fences keep their
+ * results.
  */
 ACCEL_API void accel_device_close(accel_device *device);
 

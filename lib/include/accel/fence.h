@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* A fence: the end of one submission. It is a plain value, good for as long as its queue. */
+/* A fence: the end of one submission. It is a plain value, good for as long as its queue or event.
+ */
 #ifndef ACCEL_FENCE_H
 #define ACCEL_FENCE_H
 
@@ -23,5 +24,34 @@ typedef struct accel_fence {
  * ACCEL_ABORTED, so that the first two above always mean "not yet".
  */
 ACCEL_API accel_status accel_wait(accel_fence fence, uint64_t timeout_ns);
+
+/* Waits until all have ended, and returns the status of the first in the array that failed. */
+ACCEL_API accel_status accel_wait_all(const accel_fence *fences, size_t count, uint64_t timeout_ns);
+
+/* Waits until one has ended, and returns its status. *index is its index, or count if none has. */
+ACCEL_API accel_status accel_wait_any(const accel_fence *fences, size_t count, uint64_t timeout_ns,
+				      size_t *index);
+
+/*
+ * accel_wait(fence, 0) for an event loop: after ACCEL_DEADLINE_EXCEEDED, accel_queue_fd() becomes
+ * readable when the earliest fence that was so polled has ended. Then read the fd, and poll again.
+ */
+ACCEL_API accel_status accel_poll(accel_fence fence);
+
+/* status is as from accel_wait(). message is "" on success, and lasts until this returns. */
+typedef void accel_callback_fn(void *context, accel_status status, const char *message);
+
+/*
+ * If this succeeds, fn is called exactly once after the fence has ended, on a thread of the
+ * library's with no lock held. It may make any call. A queue's callbacks and host calls run one
+ * at a time, in the order in which they fall due, so it must not wait for a later one.
+ */
+ACCEL_API accel_status accel_notify(accel_fence fence, accel_callback_fn *fn, void *context);
+
+/*
+ * Asks that the submission end as ACCEL_CANCELLED, which it does if it has not started. That is a
+ * failure like any other. A running kernel may notice and give up. Wait to learn what happened.
+ */
+ACCEL_API accel_status accel_cancel(accel_fence fence);
 
 #endif

@@ -13,6 +13,8 @@
 enum {
 	/* A submit to a full ring answers ACCEL_UNAVAILABLE at once. */
 	ACCEL_QUEUE_NONBLOCK = 1 << 0,
+	/* It has an fd, for accel_poll(). */
+	ACCEL_QUEUE_POLLABLE = 1 << 1,
 };
 
 typedef struct accel_queue_desc {
@@ -30,7 +32,7 @@ typedef struct accel_queue_info {
 	uint32_t device_asleep; /* 1 if the next submit has to ring the doorbell */
 	uint64_t submitted;	/* the latest fence's seq */
 	uint64_t ended;		/* the seq up to which work has ended */
-	uint64_t executed;	/* commands that the device ran, failed ones included */
+	uint64_t executed;	/* commands that the device started */
 	uint64_t device_sleeps; /* times that the device stopped polling the ring */
 	uint64_t doorbells;	/* times that a submit woke it */
 	uint64_t host_sleeps;	/* times that a wait stopped spinning and slept */
@@ -47,11 +49,27 @@ typedef struct accel_bindings {
 	size_t dim_count;
 } accel_bindings;
 
+/*
+ * Gets the address of each slice in data[]. A failure may leave its text in message, which has
+ * room for ACCEL_MESSAGE_SIZE bytes. It runs as a callback of accel_notify() does.
+ */
+typedef accel_status accel_host_fn(void *context, void *const *data, char *message);
+
+/* A function of the host's, in the order of the device's work. */
+typedef struct accel_host_call {
+	size_t struct_size;
+	accel_host_fn *fn;
+	void *context;
+	const accel_slice *slices; /* those that it only reads, then those that it writes */
+	size_t arg_count;
+	size_t result_count;
+} accel_host_call;
+
 /* desc may be NULL. */
 ACCEL_API accel_status accel_queue_create(accel_device *device, const accel_queue_desc *desc,
 					  accel_queue **queue);
 
-/* Never blocks. Submitted work still runs, but its fences may no longer be used. */
+/* Never blocks. Submitted work, its callbacks and waits that are already asleep carry on. */
 ACCEL_API void accel_queue_destroy(accel_queue *queue);
 
 /*
@@ -65,6 +83,33 @@ ACCEL_API accel_status accel_submit(accel_queue *queue, accel_thunk *thunk,
 /* The same, on slices and with dimensions. */
 ACCEL_API accel_status accel_submit_slices(accel_queue *queue, accel_thunk *thunk,
 					   const accel_bindings *bindings, accel_fence *fence);
+
+/* The rest that take a fence are submissions too, and block and fail as accel_submit() does. */
+
+/* The slices have one size, and may overlap. */
+ACCEL_API accel_status accel_submit_copy(accel_queue *queue, accel_slice to, accel_slice from,
+					 accel_fence *fence);
+
+/* Repeats a pattern of 1, 2, 4 or 8 bytes, a whole number of times. */
+ACCEL_API accel_status accel_submit_fill(accel_queue *queue, accel_slice to, const void *pattern,
+					 size_t pattern_size, accel_fence *fence);
+
+/* Later work waits for the function. It is not called if it is aborted or cancelled first. */
+ACCEL_API accel_status accel_submit_host_call(accel_queue *queue, const accel_host_call *call,
+					      accel_fence *fence);
+
+/*
+ * Later work waits for a fence of any queue, event or device, and is aborted if that fails.
+ * Between two queues of one device the host plays no part.
+ */
+ACCEL_API accel_status accel_submit_wait(accel_queue *queue, accel_fence awaited,
+					 accel_fence *fence);
+
+/*
+ * An ACCEL_QUEUE_POLLABLE queue's eventfd, or else -1. The queue owns it. It is non-blocking, and
+ * reading 8 bytes clears it. It may be readable when nothing has ended.
+ */
+ACCEL_API int accel_queue_fd(const accel_queue *queue);
 
 /* The fence of the latest submission. Before the first, one that has already succeeded. */
 ACCEL_API accel_fence accel_queue_fence(accel_queue *queue);

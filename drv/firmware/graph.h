@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: MIT */
+/* A graph, checked and shaped once, so that a launch only has to add addresses. */
+#ifndef FIRMWARE_GRAPH_H
+#define FIRMWARE_GRAPH_H
+
+#include "firmware/queue.h"
+
+struct fw_memory {
+	uint64_t arena;
+	uint64_t offset;
+	uint64_t size;
+	uint32_t alignment; /* the largest element in it */
+};
+
+struct fw_operand {
+	accel_tensor tensor;
+	uint64_t offset; /* the tensor lies within its memory from here */
+	uint32_t memory;
+};
+
+struct fw_node {
+	uint32_t op;
+	uint32_t operand_count;
+	const struct fw_thunk *thunk;
+	uint64_t word;	 /* a fill's pattern, or a host step's number */
+	uint32_t number; /* as its recorder counts: without the NOTHINGs that join edges */
+	uint32_t predecessor_count;
+	uint32_t successor_count;
+	uint32_t *successors;
+	struct fw_operand operands[];
+};
+
+struct fw_graph {
+	uint32_t parameter_count;
+	uint32_t memory_count;
+	uint32_t node_count;
+	bool chain;
+	bool has_host_steps;
+	bool cheap; /* its latest launch had too little work for threads to pay; any queue sets it
+		     */
+	struct fw_memory *memories;
+	struct fw_node **nodes;
+	uint32_t *successors;
+};
+
+/* A queue's state for the graph that it is running. It is kept, and grows, from launch to launch.
+ */
+struct fw_launch {
+	struct fw_queue *queue;
+	struct fw_graph *graph;
+	struct fw_block bases_block;
+	char **bases;	 /* each memory's address */
+	uint32_t cursor; /* in order: the next node */
+	uint64_t began;
+	struct fw_dataflow *dataflow;
+};
+
+/* Runs a node other than a host step. It can return FW_PENDING, as fw_frame_execute() does. */
+accel_status fw_node_run(const struct fw_launch *launch, const struct fw_node *node,
+			 struct fw_frame *frame);
+
+/* Puts the node's number before the cause of its failure, which may be `message` itself. */
+accel_status fw_node_blame(char *message, const struct fw_node *node, accel_status status,
+			   const char *cause);
+
+/* Notes how long the nodes took in all, to choose how the next launch runs. */
+void fw_graph_weigh(struct fw_graph *graph, uint64_t work_ns);
+
+/* Runs each node as soon as those before it have ended, on several threads. */
+accel_status fw_dataflow_start(struct fw_launch *launch);
+void fw_dataflow_destroy(struct fw_dataflow *flow);
+
+#endif

@@ -1,0 +1,144 @@
+/* SPDX-License-Identifier: MIT */
+/* Launching a graph, and running its nodes one after another. */
+#include "firmware/graph.h"
+
+/* Threads pay when the nodes' work outweighs waking them and handing each node out. */
+#define WAKE_COST_NS 40000u
+#define NODE_COST_NS 500u
+
+void fw_graph_weigh(struct fw_graph *graph, uint64_t work_ns)
+{
+	bool cheap = work_ns < WAKE_COST_NS + (uint64_t)graph->node_count * NODE_COST_NS;
+
+	if (accel_read_once(&graph->cheap) != cheap)
+		accel_write_once(&graph->cheap, cheap);
+}
+
+accel_status fw_node_blame(char *message, const struct fw_node *node, accel_status status,
+			   const char *cause)
+{
+	char copy[ACCEL_MESSAGE_SIZE];
+
+	fw_say(copy, "%s", cause);
+	return fw_fail(message, status, "graph node %u: %s", node->number, copy);
+}
+
+accel_status fw_node_run(const struct fw_launch *launch, const struct fw_node *node,
+			 struct fw_frame *frame)
+{
+	accel_tensor *operands = frame->operands;
+
+	for (uint32_t i = 0; i < node->operand_count; i++) {
+		const struct fw_operand *operand = &node->operands[i];
+
+		operands[i] = operand->tensor;
+		operands[i].data = launch->bases[operand->memory] + operand->offset;
+	}
+	if (node->op == ACCEL_OP_CALL) {
+		fw_frame_enter(frame, node->thunk, operands);
+		return fw_frame_execute(frame, node->thunk);
+	}
+	if (node->op == ACCEL_OP_COPY)
+		fw_copy(frame->fw, operands[1].data, operands[0].data, operands[0].count);
+	else if (node->op == ACCEL_OP_FILL)
+		fw_fill(frame->fw, operands[0].data, operands[0].count, node->word);
+	return ACCEL_OK;
+}
+
+static accel_status start_node(struct fw_queue *queue, const struct fw_node *node)
+{
+	if (fw_queue_cancelled(queue))
+		return fw_fail(queue->frame.message, ACCEL_CANCELLED,
+			       "cancelled before it started");
+	if (node->op != ACCEL_OP_HOST)
+		return fw_node_run(queue->launch, node, &queue->frame);
+	fw_host_ask(queue, (uint32_t)node->word);
+	return FW_PENDING_LONG;
+}
+
+/* status is that of the node before the cursor. */
+static accel_status continue_in_order(struct fw_queue *queue, accel_status status)
+{
+	struct fw_launch *launch = queue->launch;
+	struct fw_graph *graph = launch->graph;
+
+	while (!status && launch->cursor < graph->node_count)
+		status = start_node(queue, graph->nodes[launch->cursor++]);
+	if (status > 0)
+		return fw_node_blame(queue->frame.message, graph->nodes[launch->cursor - 1], status,
+				     queue->frame.message);
+	if (!status && !graph->chain)
+		fw_graph_weigh(graph, port_clock_ns() - launch->began);
+	return status;
+}
+
+static accel_status resume_in_order(struct fw_queue *queue)
+{
+	const struct fw_launch *launch = queue->launch;
+
+	if (launch->graph->nodes[launch->cursor - 1]->op == ACCEL_OP_HOST)
+		return continue_in_order(queue, fw_host_answer(queue, queue->frame.message));
+	return continue_in_order(queue, fw_frame_resume(&queue->frame));
+}
+
+static accel_status resolve_memories(struct fw_launch *launch)
+{
+	const struct fw_graph *graph = launch->graph;
+	struct fw_queue *queue = launch->queue;
+
+	launch->bases = fw_block_grow(&launch->bases_block, graph->memory_count * sizeof(char *));
+	if (!launch->bases)
+		return fw_no_memory(queue->frame.message);
+	for (size_t i = 0; i < graph->memory_count; i++) {
+		struct fw_memory memory = graph->memories[i];
+
+		if (i < graph->parameter_count) {
+			memory.arena = queue->words[2 * i];
+			memory.offset = queue->words[2 * i + 1];
+		}
+		launch->bases[i] = fw_resolve(queue->fw, memory.arena, memory.offset, memory.size);
+		if (!launch->bases[i] || memory.offset & (memory.alignment - 1))
+			return fw_fail(queue->frame.message, ACCEL_INVALID_ARGUMENT,
+				       "the graph's memory %zu is misaligned or outside its arena",
+				       i);
+	}
+	return ACCEL_OK;
+}
+
+accel_status fw_launch_start(struct fw_queue *queue, uint32_t graph_id, uint32_t word_count)
+{
+	struct fw_graph *graph = fw_table_find(&queue->fw->tables[FW_GRAPH], graph_id);
+	struct fw_launch *launch;
+	accel_status status;
+
+	if (!graph || word_count != 2 * graph->parameter_count + 1 ||
+	    queue->words[word_count - 1] & ~(uint64_t)ACCEL_LAUNCH_IN_ORDER)
+		return fw_fail(queue->frame.message, ACCEL_INVALID_ARGUMENT,
+			       "no graph %#x takes this command", graph_id);
+	if (!queue->launch)
+		queue->launch = port_alloc(sizeof(*queue->launch));
+	launch = queue->launch;
+	if (!launch)
+		return fw_no_memory(queue->frame.message);
+	launch->queue = queue;
+	launch->graph = graph;
+	status = resolve_memories(launch);
+	if (status)
+		return status;
+
+	if (!graph->chain && !queue->words[word_count - 1] && !accel_read_once(&graph->cheap))
+		return fw_dataflow_start(launch);
+	launch->cursor = 0;
+	launch->began = graph->chain ? 0 : port_clock_ns();
+	queue->resume = resume_in_order;
+	return continue_in_order(queue, ACCEL_OK);
+}
+
+void fw_launch_destroy(struct fw_launch *launch)
+{
+	if (!launch)
+		return;
+	fw_dataflow_destroy(launch->dataflow);
+	port_free(launch->bases_block.memory);
+	port_free(launch);
+}

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: MIT */
+/* A queue. queue.c has its rings; command.c, fence.c and launch.c run what it finds there. */
+#ifndef FIRMWARE_QUEUE_H
+#define FIRMWARE_QUEUE_H
+
+#include "firmware/frame.h"
+
+/* A completion, as other queues need to know it. */
+struct fw_mark {
+	uint64_t seq;
+	bool failed;
+};
+
+struct fw_queue {
+	struct accel_ring ring;
+	struct fw *fw;
+	struct port_queue *port;
+
+	uint64_t next; /* the slot that the next command starts in */
+	uint64_t seq;  /* of the current command */
+	bool failed;   /* the latest completion was a failure, so commands are aborted */
+	bool streaming;
+
+	/* While the current command is pending: how to ask again whether it has ended. */
+	accel_status (*resume)(struct fw_queue *queue);
+
+	/* Private copies of what the host could overwrite. */
+	uint64_t done;
+	uint64_t executed;
+	uint64_t sleeps;
+	uint64_t host_ticket;
+	uint64_t signalled[ACCEL_LINE_COUNT];
+
+	/* For other threads that have news for a pending command. */
+	struct port_lock lock;
+	bool news;
+	bool parked;
+
+	/* Under fw->fences. */
+	uint64_t completions;
+	struct fw_mark *marks; /* the latest mark_count completions */
+	uint32_t mark_count;
+	uint64_t wake_peers_at; /* the least seq that a queue in `peers` waits for; 0 for none */
+	struct fw_queue *peers;
+	struct fw_queue *next_peer;
+
+	struct fw_queue *awaited; /* by the current command */
+	struct fw_launch *launch;
+
+	uint64_t words[ACCEL_MAX_WORDS + ACCEL_MORE_WORDS];
+	struct fw_frame frame; /* whose message is also the queue's */
+};
+
+/* Runs the command that is in queue->words. If that is left pending, it has set queue->resume. */
+accel_status fw_command_start(struct fw_queue *queue, uint64_t header);
+
+/* With queue->lock held: has its pending command resumed. */
+void fw_queue_poke(struct fw_queue *queue);
+
+static inline bool fw_queue_cancelled(const struct fw_queue *queue)
+{
+	return accel_read_once(&queue->ring.cancels[queue->seq & queue->ring.mask]) == queue->seq;
+}
+
+/* Asks the host for a step of the current command. Then its status, or FW_PENDING_LONG. */
+void fw_host_ask(struct fw_queue *queue, uint32_t step);
+accel_status fw_host_answer(struct fw_queue *queue, char *message);
+
+/* ACCEL_OP_WAIT, for queue->awaited. */
+accel_status fw_fence_resume(struct fw_queue *queue);
+
+/* Has queue->awaited poke this queue. False if there is no need, as it has got there. */
+bool fw_fence_enlist(struct fw_queue *queue);
+void fw_fence_wake_peers(struct fw_queue *queue);
+
+/* ACCEL_OP_LAUNCH. */
+accel_status fw_launch_start(struct fw_queue *queue, uint32_t graph_id, uint32_t word_count);
+void fw_launch_destroy(struct fw_launch *launch);
+
+#endif

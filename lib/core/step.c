@@ -1,0 +1,176 @@
+/* SPDX-License-Identifier: MIT */
+#include "core/step.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void step_drop(struct step *step)
+{
+	if (step->holds) {
+		step->holds--;
+		return;
+	}
+	if (step->run)
+		executor_withdraw(step->device);
+	free(step);
+}
+
+static void command_ended(struct watch *watch)
+{
+	struct step *step = container_of(watch, struct step, end);
+
+	list_remove(&step->link);
+	step->queue = NULL;
+	step_drop(step);
+}
+
+struct step *step_find(accel_queue *queue, uint64_t seq)
+{
+	for (struct list *link = queue->steps.next; link != &queue->steps; link = link->next) {
+		struct step *step = container_of(link, struct step, link);
+
+		if (step->end.seq == seq)
+			return step;
+	}
+	return NULL;
+}
+
+static void answer(const struct step *step)
+{
+	accel_queue *queue = step->queue;
+	struct accel_completion *reply = &queue->ring.header->host_reply;
+
+	reply->status = step->status;
+	if (step->status)
+		memcpy(reply->message, step->message, sizeof(reply->message));
+	/* Pairs with the device's acquire, and publishes what the step wrote. */
+	accel_publish(&reply->seq, queue->ticket);
+	event_raise(queue->doorbell);
+}
+
+/*
+ * While its function runs, a command must not end, whatever the device says or suffers, or its
+ * buffers could be freed beneath it. seq 0 lifts that. False if the command has ended already.
+ */
+static bool pin(accel_queue *queue, uint64_t seq)
+{
+	bool pinned;
+
+	pthread_mutex_lock(&queue->progress.lock);
+	pinned = queue->progress.ended < seq;
+	queue->progress.on_host = pinned ? seq : 0;
+	pthread_mutex_unlock(&queue->progress.lock);
+	return pinned;
+}
+
+static void run_step(struct task *task)
+{
+	struct step *step = container_of(task, struct step, task);
+	accel_device *device = step->device;
+	accel_queue *queue = step->queue;
+
+	step->message[0] = '\0';
+	step->status = step->run(step, step->number, step->message);
+	step->message[sizeof(step->message) - 1] = '\0';
+	if (step->status && !step->message[0])
+		snprintf(step->message, sizeof(step->message),
+			 "a host call returned status %d and no message", step->status);
+
+	device_lock(device);
+	pin(queue, 0);
+	if (device->ended) {
+		queue_abandon(queue);
+		watch_flush(queue);
+	} else {
+		answer(step);
+	}
+	device_unlock(device);
+}
+
+uint64_t step_ticket(const accel_queue *queue)
+{
+	/* Pairs with the device's publishing of its request. */
+	return list_empty(&queue->steps) ? queue->ticket
+					 : accel_acquire(&queue->ring.header->host_request.ticket);
+}
+
+void step_serve(accel_queue *queue, uint64_t ticket)
+{
+	const struct accel_ring_header *header = queue->ring.header;
+	struct step *step;
+
+	if (ticket == queue->ticket || queue->progress.on_host || queue->object.device->ended)
+		return;
+	/* If there is none, its submitter has yet to list it, and will come here afterwards. */
+	step = step_find(queue, accel_read_once(&header->host_request.seq));
+	if (!step || !(step->run || step->resolved))
+		return;
+	queue->ticket = ticket;
+	if (!step->run) {
+		answer(step);
+	} else if (pin(queue, step->end.seq)) {
+		step->number = accel_read_once(&header->host_request.step);
+		executor_post(queue, &step->task);
+	}
+}
+
+void step_resolve(struct step *step, accel_status status, const char *format, const char *cause)
+{
+	if (step->resolved)
+		return;
+	step->resolved = true;
+	step->status = status;
+	snprintf(step->message, sizeof(step->message), format, cause);
+	if (step->queue)
+		step_serve(step->queue, step_ticket(step->queue));
+}
+
+static void enlist(struct step *step, accel_fence fence)
+{
+	accel_queue *queue = fence.queue;
+	uint64_t ticket;
+
+	step->queue = queue;
+	step->task.run = run_step;
+	step->end = (struct watch){ .seq = fence.seq, .fire = command_ended };
+	list_append(&queue->steps, &step->link);
+	if (!watch_add(queue, &step->end)) {
+		command_ended(&step->end);
+		return;
+	}
+	ticket = step_ticket(queue);
+	watch_flush(queue);
+	step_serve(queue, ticket);
+}
+
+accel_status step_push(accel_queue *queue, struct step *step, uint8_t op, uint32_t object,
+		       const uint64_t *words, uint32_t count, accel_fence *fence)
+{
+	accel_device *device = queue->object.device;
+	accel_status status = ACCEL_OK;
+	accel_fence pushed;
+
+	if (step->run) {
+		device_lock(device);
+		status = executor_promise(device);
+		device_unlock(device);
+	}
+	if (status) {
+		free(step);
+		return status;
+	}
+	queue_hold(queue);
+	status = queue_push(queue, op, object, words, count, &pushed);
+	if (!status && fence)
+		*fence = pushed;
+
+	device_lock(device);
+	if (status)
+		step_drop(step);
+	else
+		enlist(step, pushed);
+	queue_drop_locked(queue);
+	device_unlock(device);
+	return status;
+}

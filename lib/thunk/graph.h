@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: MIT */
+/* A graph. graph.c records it, graph_finish.c sends it and graph_launch.c submits it. */
+#ifndef THUNK_GRAPH_H
+#define THUNK_GRAPH_H
+
+#include "thunk/array.h"
+#include "thunk/bind.h"
+
+#include <accel/graph.h>
+
+/* One slice of one node. */
+struct use {
+	accel_slice slice;
+	uint32_t memory; /* its buffer's index in graph->memories, once the graph is finished */
+	bool writes;
+	uint8_t width; /* of its elements */
+};
+
+struct node {
+	uint8_t op;
+	uint32_t use_count;
+	uint32_t tail_count;
+	size_t first_use;
+	size_t first_tail;
+	accel_thunk *thunk;
+	accel_host_fn *fn;
+	void *context;
+};
+
+struct memory {
+	accel_buffer *buffer;
+	bool written;
+	uint8_t width; /* of the largest element in it */
+};
+
+enum graph_state {
+	GRAPH_RECORDING,
+	GRAPH_UNFINISHED, /* accel_graph_finish() is running, or has failed */
+	GRAPH_READY,
+};
+
+/* It changes only under the device's lock while it is recorded, and not at all once it is ready. */
+struct accel_graph {
+	struct object object;
+	struct usage usage;
+	_Atomic enum graph_state state;
+	bool has_host_calls;
+	size_t depth;
+	size_t parameter_count;
+	ARRAY_OF(struct memory) memories; /* the parameters, then other buffers by address */
+	ARRAY_OF(struct node) nodes;
+	ARRAY_OF(struct use) uses;
+	ARRAY_OF(uint64_t) tails;
+};
+
+/* Fails unless its device takes work. */
+accel_status graph_check(const accel_graph *graph);
+
+/* Under the lock. */
+accel_status graph_check_recording(const accel_graph *graph);
+
+/* A vertex that is no node. It stands for all that it waits for, and so saves edges. */
+#define JOIN UINT32_MAX
+
+struct vertex {
+	uint32_t node;
+	uint32_t depth;		 /* nodes in the longest chain that ends here */
+	uint32_t last_successor; /* so that no edge is added twice */
+};
+
+struct edge {
+	uint32_t from;
+	uint32_t to;
+};
+
+/* Which nodes wait for which. Edges lead from a vertex to a later one. */
+struct dag {
+	ARRAY_OF(struct vertex) vertices;
+	ARRAY_OF(struct edge) edges;
+	size_t depth;
+};
+
+/* Free the two arrays afterwards, even if it fails. */
+accel_status dag_build(const accel_graph *graph, struct dag *dag);
+
+#endif
