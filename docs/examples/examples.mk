@@ -12,11 +12,14 @@ $(O)/examples/%: $(O)/obj/docs/examples/%.o $(RUNTIME)
 	@mkdir -p $(@D)
 	$(Q)$(LINK) -o $@ $< $(USE_LIB) $(EXAMPLE_LIBS)
 
-EXAMPLES := $(addprefix $(O)/examples/,scale.so demo)
+$(O)/examples/server: private EXAMPLE_LIBS = $(call pkg_libs,liburing)
+
+EXAMPLES := $(addprefix $(O)/examples/,scale.so demo graph server)
 
 .PHONY: demo
 .SECONDARY: $(call objects,docs/examples/*.c)
 test-programs: $(EXAMPLES)
+$(O)/tests/accelctl: | $(EXAMPLES)
 
 demo: all $(EXAMPLES)
 	$(Q)$(O)/examples/demo $(O)/examples/scale.so
