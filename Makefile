@@ -129,6 +129,7 @@ make                 build the library, the soft device and accelctl under $(O)/
 make demo            run an example kernel and a matmul, and print the latency
 make test            run the tests
 make test-clients    run the tests that use NumPy and JAX
+make test-model      check the sleep and wake-up protocol with spin
 make bench           measure libaccel against its floors and its peers
 make lint            check format and warnings; `make format` mends the format of C
 make install         install under PREFIX ($(PREFIX)); also LIBDIR and DESTDIR
@@ -149,6 +150,7 @@ include tests/tests.mk
 include tests/bench/bench.mk
 include docs/examples/examples.mk
 include tests/clients/clients.mk
+include tests/model/model.mk
 include tools/install.mk
 include tools/lint.mk
 
