@@ -1,0 +1,100 @@
+accel_device_open(3)
+
+# NAME
+
+accel_device_open, accel_device_close, accel_device_get_info,
+accel_device_list - start, stop and describe devices
+
+# SYNOPSIS
+
+```
+#include <accel/accel.h>
+
+accel_status accel_device_open(const char *name,
+        const accel_device_options *options,
+        accel_device **device);
+void accel_device_close(accel_device *device);
+accel_status accel_device_get_info(accel_device *device,
+        accel_device_info *info);
+accel_status accel_device_list(size_t index,
+        accel_device_entry *entry);
+```
+
+# DESCRIPTION
+
+*accel_device_open*() starts a device. Each open is a fault domain of its own.
+_options_ may be NULL:
+
+_control_timeout_ns_
+	The longest that opening, or creating an object, waits for the device.
+	Default: 30 s.
+
+_close_timeout_ns_
+	The longest that closing waits for work and callbacks. Default: 2 s.
+
+*accel_device_close*() waits that long, or until a handler of SIGINT or SIGTERM
+runs on its thread, and stops the device. Unfinished work ends as
+*ACCEL_CANCELLED*. The device's other handles must still be released. Until
+then, buffers stay readable and fences keep their results.
+
+*accel_device_get_info*() also works on a lost device. The strings last as long
+as the device.
+
+[[ _name_
+:[ as opened, with its keys
+|  _description_, _firmware_
+:  one line, and a version
+|  _io_, _io_reason_
+:  "io_uring", or "syscalls" and why
+|  _capabilities_
+:  ACCEL_CAP_SHARED_MEMORY, ACCEL_CAP_NATIVE_MODULES
+|  _memory_limit_, _memory_used_
+:  bytes of buffers
+|  _spin_ns_, _threads_
+:  see below
+|  _protocol_
+:  the version that the two sides agreed on
+|  _pid_
+:  of the device's process, or 0
+|  _status_
+:  ACCEL_OK or ACCEL_DEVICE_LOST
+
+*accel_device_list*() gives the _name_ and _description_ of the _index_-th
+device, from 0, without opening it. The strings last as long as the library.
+
+# NAMES
+
+A name is _KIND_[:_KEY_=_VALUE_,...], such as "soft:threads=4,spin_us=0". NULL
+or "" means *ACCEL_DEVICE* from the environment, or else *soft*, which is a
+child process on this machine's CPUs.
+
+*io*=auto|io_uring|syscalls
+	How the host's threads sleep. The default, auto, uses io_uring where it is
+	allowed. The results are the same.
+
+*threads*=_N_
+	How many threads one kernel can use, from 1 to 1024. Default: the CPUs that
+	the affinity mask and the cgroup's quota allow.
+
+*spin_us*=_N_
+	The longest that either side spins before it sleeps, from 0 to 100000
+	microseconds. Default: 50, or 0 on one CPU.
+
+# ERRORS
+
+*ACCEL_NOT_FOUND*
+	There is no such kind, or the device's program is not installed. For
+	*accel_device_list*(), _index_ is past the end.
+
+*ACCEL_INVALID_ARGUMENT*
+	A key is unknown, or its value is not allowed.
+
+*ACCEL_UNAVAILABLE*
+	The name demands io_uring, and the system denies it.
+
+*ACCEL_FAILED_PRECONDITION*
+	The device speaks another protocol than the library.
+
+# SEE ALSO
+
+*accelctl*(1), *libaccel*(7)
