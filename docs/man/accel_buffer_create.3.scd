@@ -3,7 +3,7 @@ accel_buffer_create(3)
 # NAME
 
 accel_buffer_create, accel_buffer_destroy, accel_buffer_data, accel_buffer_size,
-accel_buffer_page_size - memory that the host and the device share
+accel_buffer_slice, accel_buffer_page_size - memory that the host and the device share
 
 # SYNOPSIS
 
@@ -15,6 +15,7 @@ accel_status accel_buffer_create(accel_device *device,
 void accel_buffer_destroy(accel_buffer *buffer);
 void *accel_buffer_data(const accel_buffer *buffer);
 uint64_t accel_buffer_size(const accel_buffer *buffer);
+accel_slice accel_buffer_slice(accel_buffer *buffer);
 uint64_t accel_buffer_page_size(const accel_buffer *buffer);
 ```
 
@@ -41,6 +42,7 @@ For a NULL buffer, these three give NULL or 0. A graph's parameter has only a
 size.
 
 An *accel_slice* is part of a buffer: its _buffer_, _offset_ and _size_.
+*accel_buffer_slice*() gives the one that is all of it.
 
 # ERRORS
 

@@ -79,17 +79,14 @@ void device_fault(accel_device *device, const char *what)
 		device_wake_service(device);
 }
 
+/* After a reply, by when the service thread has tried to set its ring up. */
 static accel_status choose_io(accel_device *device)
 {
-	struct io probe = { 0 };
-	int error = device->name.io == IO_SYSCALLS ? 0 : io_use_ring(&probe);
-
-	io_close(&probe);
-	device->use_ring = device->name.io != IO_SYSCALLS && !error;
+	device->use_ring = device->name.io != IO_SYSCALLS && !device->ring_error;
 	device->io_reason = device->use_ring ? "" : "the device's name asks for it";
-	if (error)
-		device->io_reason = io_explain(error);
-	if (error && device->name.io == IO_URING)
+	if (device->ring_error)
+		device->io_reason = io_explain(device->ring_error);
+	if (device->ring_error && device->name.io == IO_URING)
 		return fail(ACCEL_UNAVAILABLE, "%s", device->io_reason);
 	return ACCEL_OK;
 }
@@ -150,7 +147,7 @@ static accel_device *device_new(const struct device_name *name, const accel_devi
 
 static accel_status start(accel_device *device)
 {
-	accel_status status = choose_io(device) ?: device->name.ops->open(&device->transport);
+	accel_status status = device->name.ops->open(&device->transport);
 
 	if (status)
 		return status;
@@ -233,7 +230,7 @@ accel_status accel_device_open(const char *name, const accel_device_options *opt
 		device_free(opened);
 		goto failed;
 	}
-	status = greet(opened);
+	status = greet(opened) ?: choose_io(opened);
 	if (status) {
 		shut_down(opened, 0);
 		goto failed;

@@ -26,6 +26,7 @@ struct accel_device {
 
 	/* Fixed once it is open. */
 	bool use_ring;
+	int ring_error;
 	uint32_t spin_ns;
 	const char *io_reason;
 	uint64_t memory_limit;

@@ -100,7 +100,7 @@ accel_status accel_poll(accel_fence fence)
 		return status;
 	if (queue->poll_line < 0)
 		return fail(ACCEL_FAILED_PRECONDITION,
-			    "polling needs a queue that was created with ACCEL_QUEUE_POLLABLE");
+			    "only a fence of a queue with ACCEL_QUEUE_POLLABLE can be polled");
 	if (!poll_or_arm(queue, fence.seq))
 		return fail(ACCEL_DEADLINE_EXCEEDED, "the work has not ended yet");
 	return fence_status(fence);

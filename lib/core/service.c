@@ -123,8 +123,9 @@ void *service_main(void *arg)
 	char how[ACCEL_MESSAGE_SIZE];
 	bool cut_short;
 
-	if (device->use_ring)
-		io_use_ring(&service.io);
+	/* No host thread probes, as closing a ring interrupts the system calls of its maker. */
+	if (device->name.io != IO_SYSCALLS)
+		device->ring_error = io_use_ring(&service.io);
 	cut_short = serve(&service);
 	service.transport->ops->stop(service.transport, &service.io, how, sizeof(how));
 	io_close(&service.io);

@@ -102,6 +102,11 @@ uint64_t accel_buffer_size(const accel_buffer *buffer)
 	return buffer ? buffer->size : 0;
 }
 
+accel_slice accel_buffer_slice(accel_buffer *buffer)
+{
+	return (accel_slice){ buffer, 0, accel_buffer_size(buffer) };
+}
+
 uint64_t accel_buffer_page_size(const accel_buffer *buffer)
 {
 	NO_CANCELLING;

@@ -45,7 +45,7 @@ refuse(accel_queue *queue, accel_thunk *thunk, accel_buffer *const *buffers, siz
 	struct work work;
 
 	for (size_t i = 0; buffers && i < count && i < ACCEL_MAX_OPERANDS; i++)
-		slices[i] = (accel_slice){ buffers[i], 0, accel_buffer_size(buffers[i]) };
+		slices[i] = accel_buffer_slice(buffers[i]);
 	return bind_call(scope_of(queue), thunk, &bindings, &work)
 		       ?: fail(ACCEL_INVALID_ARGUMENT, "the array of buffers is NULL");
 }

@@ -65,5 +65,8 @@ void bench_dispatch(void);
 void bench_one_cpu(void);
 void bench_idle(void);
 void bench_matmul(void);
+void bench_graph(void);
+void bench_graph_build(void);
+void bench_threads(void);
 
 #endif

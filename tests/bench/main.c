@@ -9,10 +9,10 @@ static const struct {
 	const char *name;
 	void (*run)(void);
 } groups[] = {
-	{ "dispatch", bench_dispatch },
-	{ "one-cpu", bench_one_cpu },
-	{ "idle", bench_idle },
-	{ "matmul", bench_matmul },
+	{ "dispatch", bench_dispatch }, { "one-cpu", bench_one_cpu },
+	{ "idle", bench_idle },		{ "matmul", bench_matmul },
+	{ "graph", bench_graph },	{ "graph-build", bench_graph_build },
+	{ "threads", bench_threads },
 };
 
 static cpu_set_t all_cpus;
@@ -49,7 +49,7 @@ void report(const char *key, double ours, const char *peer, double theirs, enum 
 	double ratio = bound == TIMES_FASTER ? theirs / ours : ours / theirs;
 	bool met = bound == AT_MOST ? ratio <= target : ratio >= target;
 
-	printf("%-23s %9.1f  %-22s %9.1f %7.2fx", key, ours, peer, theirs, ratio);
+	printf("%-26s %9.2f  %-22s %9.2f %7.2fx", key, ours, peer, theirs, ratio);
 	if (bound != NO_TARGET) {
 		printf("%-7s  %s %-4g %s", bound == TIMES_FASTER ? " faster" : "",
 		       bound == AT_MOST ? "<=" : ">=", target, met ? "met" : "MISSED");
@@ -90,7 +90,7 @@ int main(int argc, char **argv)
 	/* OpenBLAS's threads spin for a while after it is loaded. */
 	measure_rest(300 * ACCEL_MILLISECOND);
 
-	printf("%-23s %9s  %-22s %9s %8s%9s%s\n", "figure", "libaccel", "held to", "", "ratio", "",
+	printf("%-26s %9s  %-22s %9s %8s%9s%s\n", "figure", "libaccel", "held to", "", "ratio", "",
 	       "target");
 	for (size_t i = 0; i < sizeof(groups) / sizeof(groups[0]); i++) {
 		if (!selected(groups[i].name, argc, argv))

@@ -49,7 +49,8 @@ TEST(transfer, bad_ranges_are_refused)
 
 	fixture_open(&f, NULL);
 	buffer = fixture_buffer(&f, NULL, 12);
-	CHECK_FAILS(accel_submit_copy(f.queue, WHOLE(buffer), (accel_slice){ buffer, 0, 8 }, NULL),
+	CHECK_FAILS(accel_submit_copy(f.queue, accel_buffer_slice(buffer),
+				      (accel_slice){ buffer, 0, 8 }, NULL),
 		    ACCEL_INVALID_ARGUMENT, "8 bytes to a slice of 12");
 	CHECK_FAILS(accel_submit_copy(f.queue, WHOLE(buffer), (accel_slice){ buffer, 1, 12 }, NULL),
 		    ACCEL_OUT_OF_RANGE, "the source of a copy");

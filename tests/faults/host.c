@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -436,4 +437,15 @@ TEST(host, no_call_is_a_cancellation_point)
 	CHECK(!pthread_create(&thread, NULL, work_while_cancelled, &status));
 	CHECK(!pthread_join(thread, &result) && result == &status);
 	CHECK_EQ(status, ACCEL_OK);
+}
+
+/* io_uring interrupts a thread to tell it of a completion, or that one of its rings has gone. */
+TEST(host, its_own_system_calls_are_not_interrupted)
+{
+	int epoll = epoll_create1(EPOLL_CLOEXEC);
+	struct epoll_event event;
+
+	check_device_works();
+	CHECK_EQ(epoll_wait(epoll, &event, 1, 200), 0);
+	close(epoll);
 }

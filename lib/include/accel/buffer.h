@@ -31,6 +31,9 @@ ACCEL_API void *accel_buffer_data(const accel_buffer *buffer);
 
 ACCEL_API uint64_t accel_buffer_size(const accel_buffer *buffer);
 
+/* All of it. */
+ACCEL_API accel_slice accel_buffer_slice(accel_buffer *buffer);
+
 /* The largest page that the buffer's arena has obtained so far. For diagnosis: it reads /proc. */
 ACCEL_API uint64_t accel_buffer_page_size(const accel_buffer *buffer);
 

@@ -7,4 +7,11 @@ static accel_status empty(const accel_call *call)
 	return ACCEL_OK;
 }
 
-ACCEL_MODULE({ .name = "empty", .execute = empty });
+/* Leaves proof that it ran in its result, for a check before the timing. */
+static accel_status count(const accel_call *call)
+{
+	*(float *)call->results[0].data = *(const float *)call->args[0].data + 1;
+	return ACCEL_OK;
+}
+
+ACCEL_MODULE({ .name = "empty", .execute = empty }, { .name = "count", .execute = count });
