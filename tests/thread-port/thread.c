@@ -6,7 +6,6 @@
 #include "ports/linux/linux.h"
 #include "transport/child.h"
 
-#include <fcntl.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -47,7 +46,8 @@ accel_status child_start(struct child *child, const char *path, int socket)
 
 	setenv("OPENBLAS_NUM_THREADS", "1", 0);
 	*child = (struct child){ .pid = 0, .pidfd = -1 };
-	device->socket = fcntl(socket, F_DUPFD_CLOEXEC, 0);
+	/* TSan follows dup(), but not F_DUPFD. */
+	device->socket = dup(socket);
 	if (pthread_create(&device->thread, NULL, device_main, device))
 		abort();
 	return ACCEL_OK;
