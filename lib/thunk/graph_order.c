@@ -30,6 +30,7 @@ struct builder {
 	struct dag *dag;
 	void **trees;		  /* of segments, for each memory */
 	ARRAY_OF(uint32_t) waits; /* a stack: what the vertices in the making wait for */
+	bool merged;		  /* a segment has been freed since the node began */
 	bool failed;
 };
 
@@ -97,14 +98,12 @@ static struct segment *insert(struct builder *b, void **tree, const struct segme
 	return NULL;
 }
 
-/* The segment that begins at `at`, for which one may have to be split. */
-static struct segment *cut(struct builder *b, void **tree, uint64_t at)
+/* Makes `at`, which the segment holds, the beginning of a segment, and returns that. */
+static struct segment *split(struct builder *b, void **tree, struct segment *segment, uint64_t at)
 {
-	struct segment **found = tfind(&(struct segment){ at, at + 1 }, tree, compare_ranges);
-	struct segment *segment = found ? *found : NULL;
 	struct segment rest;
 
-	if (!segment || segment->begin == at)
+	if (segment->begin == at)
 		return segment;
 	rest = *segment;
 	rest.begin = at;
@@ -114,20 +113,36 @@ static struct segment *cut(struct builder *b, void **tree, uint64_t at)
 }
 
 /*
- * Returns the first of the segments that make up a use. Each byte and each gap between bytes has a
- * place, so that an empty slice clashes with an equal one and with one that strictly surrounds it.
+ * Each byte and each gap between bytes has a place, so that an empty slice clashes with an equal
+ * one and with one that strictly surrounds it.
  */
-static struct segment *locate(struct builder *b, const struct use *use, uint64_t *end)
+static uint64_t begin_of(const struct use *use)
+{
+	return 2 * use->slice.offset + (use->slice.size != 0);
+}
+
+static uint64_t end_of(const struct use *use)
+{
+	return 2 * (use->slice.offset + use->slice.size) + (use->slice.size == 0);
+}
+
+/* Returns the first of the segments that make up a use exactly, or NULL if memory has run out. */
+static struct segment *locate(struct builder *b, const struct use *use)
 {
 	void **tree = &b->trees[use->memory];
-	uint64_t begin = 2 * use->slice.offset + (use->slice.size != 0);
+	uint64_t begin = begin_of(use);
+	struct segment **found;
+	struct segment *first;
+	struct segment *last;
 
-	*end = use->slice.size ? 2 * (use->slice.offset + use->slice.size) : begin + 1;
 	if (!*tree)
 		insert(b, tree, &(struct segment){ .end = UINT64_MAX, .writer = NONE });
-	if (!b->failed)
-		cut(b, tree, *end);
-	return b->failed ? NULL : cut(b, tree, begin);
+	found = b->failed ? NULL
+			  : tfind(&(struct segment){ begin, begin + 1 }, tree, compare_ranges);
+	first = found ? split(b, tree, *found, begin) : NULL;
+	for (last = first; last && last->end <= end_of(use);)
+		last = last->next;
+	return last && split(b, tree, last, end_of(use)) ? first : NULL;
 }
 
 static void merge(struct builder *b, const struct use *use, struct segment *first, uint64_t end)
@@ -139,6 +154,7 @@ static void merge(struct builder *b, const struct use *use, struct segment *firs
 		first->end = next->end;
 		first->next = next->next;
 		free(next);
+		b->merged = true;
 	}
 }
 
@@ -164,10 +180,10 @@ static void coarsen(struct builder *b, const struct use *use, struct segment *fi
 	merge(b, use, first, end);
 }
 
-static void gather_waits(struct builder *b, const struct use *use)
+static struct segment *gather_waits(struct builder *b, const struct use *use)
 {
-	uint64_t end;
-	struct segment *first = locate(b, use, &end);
+	struct segment *first = locate(b, use);
+	uint64_t end = end_of(use);
 	size_t count = 0;
 
 	for (const struct segment *s = first; s && !use->writes; s = next_within(s, end))
@@ -179,6 +195,7 @@ static void gather_waits(struct builder *b, const struct use *use)
 		if (use->writes)
 			wait_for_readers(b, s);
 	}
+	return first;
 }
 
 static void add_reader(struct builder *b, struct segment *segment, uint32_t vertex)
@@ -191,11 +208,13 @@ static void add_reader(struct builder *b, struct segment *segment, uint32_t vert
 	segment->readers[segment->reader_count++] = vertex;
 }
 
-static void leave_trace(struct builder *b, const struct use *use, uint32_t vertex)
+static void leave_trace(struct builder *b, const struct use *use, struct segment *first,
+			uint32_t vertex)
 {
-	uint64_t end;
-	struct segment *first = locate(b, use, &end);
+	uint64_t end = end_of(use);
 
+	if (b->merged || b->failed)
+		first = locate(b, use);
 	if (first && use->writes) {
 		merge(b, use, first, end);
 		first->writer = vertex;
@@ -209,13 +228,16 @@ static void leave_trace(struct builder *b, const struct use *use, uint32_t verte
 static void add_node(struct builder *b, const accel_graph *graph, uint32_t index)
 {
 	const struct node *node = &graph->nodes.at[index];
+	uint32_t count = node->use_count;
+	struct segment *firsts[ACCEL_MAX_OPERANDS];
 	uint32_t vertex;
 
-	for (uint32_t i = 0; i < node->use_count; i++)
-		gather_waits(b, &graph->uses.at[node->first_use + i]);
+	b->merged = false;
+	for (uint32_t i = 0; i < count; i++)
+		firsts[i] = gather_waits(b, &graph->uses.at[node->first_use + i]);
 	vertex = add_vertex(b, index, 0);
-	for (uint32_t i = 0; i < node->use_count; i++)
-		leave_trace(b, &graph->uses.at[node->first_use + i], vertex);
+	for (uint32_t i = 0; i < count; i++)
+		leave_trace(b, &graph->uses.at[node->first_use + i], firsts[i], vertex);
 }
 
 accel_status dag_build(const accel_graph *graph, struct dag *dag)
