@@ -94,9 +94,10 @@ $(O)/obj/drv/firmware/%.o: PART_CFLAGS = -Idrv -ffreestanding -fbuiltin \
 $(O)/obj/drv/ports/%.o: PART_CFLAGS = -Idrv
 $(O)/obj/drv/kernels/%.o: PART_CFLAGS = $(call pkg_cflags,openblas)
 
+# It exports the XlaCustomCallStatus functions to modules.
 $(O)/lib/accel/accel-soft: $(FIRMWARE_OBJS) $(PORT_OBJS)
 	$(say) LD $@
-	$(Q)$(LINK) -o $@ $^
+	$(Q)$(LINK) -rdynamic -o $@ $^
 
 $(O)/lib/accel/builtin.so: $(KERNEL_OBJS)
 	$(say) LD $@
@@ -127,6 +128,7 @@ clean:
 define HELP
 make                 build the library, the soft device and accelctl under $(O)/
 make demo            run an example kernel and a matmul, and print the latency
+make xla             build the plug-in that runs handlers written for XLA's FFI
 make test            run the tests
 make test-clients    run the tests that use NumPy and JAX
 make test-model      check the sleep and wake-up protocol with spin
@@ -151,6 +153,8 @@ include tests/bench/bench.mk
 include docs/examples/examples.mk
 include tests/clients/clients.mk
 include tests/model/model.mk
+include drv/ports/linux/xla/xla.mk
+include tests/xla/xla.mk
 include tools/install.mk
 include tools/lint.mk
 

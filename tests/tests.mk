@@ -37,7 +37,7 @@ $(O)/obj/tests/thread-port/%.o: SUITE_CFLAGS = -Idrv
 $(O)/tests/conformance-thread: $(call objects,tests/conformance/*.c tests/thread-port/*.c) \
 		$(HARNESS_OBJS) $(FIRMWARE_OBJS) $(RUNTIME) \
 		$(filter-out %/child.o %/linux/main.o %/linux/crash.o,$(LIB_OBJS) $(PORT_OBJS))
-	$(call link_test,$(LIB_LIBS))
+	$(call link_test,-rdynamic $(LIB_LIBS))
 
 $(O)/tests/faults: $(call objects,tests/faults/*.c) $(HARNESS_OBJS) $(RUNTIME)
 	$(call link_test,$(USE_LIB))

@@ -4,7 +4,7 @@ SOURCE_DIRS := uapi lib drv tools tests docs
 sources = $(sort $(shell find $(SOURCE_DIRS) -type f -name '$1'))
 scripts = $(sort $(shell grep -rIl '^.!/.*[/ ]$1$$' .ci $(SOURCE_DIRS)))
 
-C_FILES = $(call sources,*.[ch])
+C_FILES = $(call sources,*.[ch]) $(call sources,*.cc)
 PYTHON_FILES = $(sort $(call sources,*.py) $(call scripts,python3))
 TYPED_PYTHON = $(filter-out tests/%,$(PYTHON_FILES))
 
@@ -36,7 +36,10 @@ lint-python: $(VENV)/lint/.ready
 
 # These are whole builds. In clang's, the compile rule also gives each file to clang-tidy, which so
 # sees the file's real flags and runs again only where something changed.
-LINT_BUILD = --no-print-directory SANITIZE= CFLAGS=-O2 WERROR=-Werror every-object test-programs
+LINT_BUILD = --no-print-directory SANITIZE= CFLAGS=-O2 WERROR=-Werror every-object test-programs \
+	XLA_INCLUDE=$(XLA_PINNED)
+
+lint-gcc lint-clang: $(XLA_PINNED)/$(XLA_HEADER)
 
 lint-gcc:
 	$(Q)$(MAKE) O=$(O)/lint/gcc CC=gcc $(LINT_BUILD)

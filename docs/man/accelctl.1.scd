@@ -11,8 +11,8 @@ accelctl - inspect accelerators and run kernels on them
 *accelctl* [*-d* _DEVICE_] *info* [*--module* _FILE_] [*--json*]
 
 *accelctl* [*-d* _DEVICE_] *run* _TARGET_ [_IN.npy_]... [*-o* _OUT.npy_]...
-\[*--module* _FILE_] [*--config* _DICT_] [*--result* _SHAPE_]... [*--repeat* _N_]
-\[*--timeout* _SECONDS_] [*--json*]
+\[*--module* _FILE_] [*--config* _DICT_ | *--config-file* _FILE_] [*--result* _SHAPE_]...
+\[*--api-version* _N_] [*--tuple*] [*--repeat* _N_] [*--timeout* _SECONDS_] [*--json*]
 
 *accelctl* [*-d* _DEVICE_] *bench* [*--module* _FILE_] [*--json*]
 
@@ -23,7 +23,8 @@ accelctl - inspect accelerators and run kernels on them
 
 *info*
 	Opens a device and describes it and its built-in targets. With *--module*,
-	lists that module's targets instead.
+	lists that module's targets instead: its kernels, and then the functions
+	that it exports, each marked "(function)".
 
 *run*
 	Runs the kernel _TARGET_ with the input files as its arguments, and writes
@@ -51,10 +52,22 @@ Options may stand anywhere, also before the command, and *--* ends them. Only
 
 *--module* _FILE_
 	Use this module's kernels instead of the built-in ones. See
-	*accel_kernel*(7).
+	*accel_kernel*(7). Any shared object will do: see *XLA CUSTOM CALLS*.
 
 *--config* _DICT_
 	The call's attributes, as an MLIR dictionary: '{eps = 1.0e-5 : f32}'.
+	With API versions 1 to 3, the opaque bytes, which are not parsed.
+
+*--config-file* _FILE_
+	Take *--config* from a file, byte for byte, up to 256 MiB. It may hold NULs.
+
+*--api-version* _N_
+	The target's XLA custom-call API version: 1, 2 or 3 for a legacy function.
+	The default, 4, is for kernels and XLA FFI handlers.
+
+*--tuple*
+	Pass a legacy function its single result as a tuple of one. Several results
+	are always a tuple.
 
 *--result* _SHAPE_
 	The shape of the next result, as XLA writes it: 'f32[4,3]'. Give one for
@@ -80,6 +93,23 @@ Options may stand anywhere, also before the command, and *--* ends them. Only
 
 *--version*
 	Print the versions of the tool and the library.
+
+# XLA CUSTOM CALLS
+
+_TARGET_ may be a function that the module itself exports. A kernel wins over a
+function of the same name.
+
+With *--api-version* 1, 2 or 3 it is a legacy custom call. It gets no shapes, so
+the inputs and *--result* must be what it expects.
+
+Otherwise it is a handler written for XLA's FFI. That needs a plug-in, which
+*make setup xla* builds in libaccel's source. A handler that has a state is named
+with the rest of its bundle:
+
+	_EXECUTE_*,instantiate=*_HANDLER_*,type_id=*_SYMBOL_*,type_info=*_SYMBOL_
+
+Each _SYMBOL_ is the state's XLA_FFI_TypeId or XLA_FFI_TypeInfo, or a function
+that returns its address.
 
 # INPUTS
 
@@ -140,8 +170,8 @@ standard output, the report of *--repeat* or *--json* goes to standard error.
 
 	_module_: the file, or null.
 
-	_targets_: an array of objects with _name_, _summary_, _signature_ and
-	_attributes_.
+	_targets_: an array of objects with _name_, _kind_ ("kernel" or "function"),
+	_summary_, _signature_ and _attributes_.
 
 *run*
 	_target_: its name.
@@ -186,6 +216,13 @@ Run a kernel of your own that has a scalar result:
 
 ```
 accelctl run sum x.npy -o total.npy --module ./sum.so --result 'f32[]'
+```
+
+Run a JAX CPU kernel, and a legacy custom call with opaque bytes:
+
+```
+accelctl run MyHandler x.npy -o y.npy --module libmine.so
+accelctl run old x.npy -o y.npy --module libold.so --api-version 3 --config-file desc.bin
 ```
 
 Chain two kernels, and time the second:

@@ -15,23 +15,33 @@ const accel_kernel *fw_module_find(const struct fw_module *module, const char *n
 	return NULL;
 }
 
+/* Adds an entry at out + size, if out is not NULL, and returns the new size. */
+static size_t list_target(char *out, size_t size, const accel_kernel *kernel, const char *kind)
+{
+	const char *fields[] = { kernel->name, kernel->signature ?: "", kernel->attributes ?: "",
+				 kernel->summary ?: "", kind };
+
+	for (size_t i = 0; i < sizeof(fields) / sizeof(fields[0]); i++) {
+		size_t length = text_length(fields[i]) + 1;
+
+		if (out)
+			__builtin_memcpy(out + size, fields[i], length);
+		size += length;
+	}
+	return size;
+}
+
 /* Writes the listing if out is not NULL, and returns its size. */
 static size_t listing(const struct fw_module *module, char *out)
 {
+	const char *name;
 	size_t size = 0;
 
-	for (uint32_t i = 0; i < module->kernel_count; i++) {
-		const accel_kernel *kernel = &module->kernels[i];
-		const char *fields[] = { kernel->name, kernel->signature ?: "",
-					 kernel->attributes ?: "", kernel->summary ?: "" };
-
-		for (int j = 0; j < 4; j++) {
-			size_t length = text_length(fields[j]) + 1;
-
-			if (out)
-				__builtin_memcpy(out + size, fields[j], length);
-			size += length;
-		}
+	for (uint32_t i = 0; i < module->kernel_count; i++)
+		size = list_target(out, size, &module->kernels[i], "kernel");
+	for (size_t i = 0; (name = port_module_function(module->code, i)); i++) {
+		if (!fw_module_find(module, name))
+			size = list_target(out, size, &(accel_kernel){ .name = name }, "function");
 	}
 	return size;
 }

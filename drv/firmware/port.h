@@ -98,6 +98,16 @@ accel_status port_module_open(struct port *port, const char *path, struct port_m
 			      const accel_module_info **table, char *message);
 void port_module_close(struct port_module *module);
 
+/* The names of the functions that the code offers besides its table, and then NULL. */
+const char *port_module_function(const struct port_module *module, size_t index);
+
+/*
+ * Dresses such a function as a kernel. It has instantiate, which finds *state as it is left here,
+ * and destroy, which must be called whether or not instantiate was.
+ */
+accel_status port_module_adapt(struct port_module *module, const char *target, uint32_t api_version,
+			       bool tuple, accel_kernel *kernel, void **state, char *message);
+
 /* From now on the port steps the queue when its doorbell rings. It starts asleep. */
 accel_status port_queue_open(struct port *port, struct fw_queue *queue, uint32_t index,
 			     struct port_queue **opened, char *message);

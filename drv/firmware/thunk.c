@@ -21,7 +21,9 @@ static accel_status check_sizes(const struct accel_request *request, char *messa
 	if (operands > ACCEL_MAX_OPERANDS || request->thunk.config_size > ACCEL_MAX_ATTRS_SIZE ||
 	    request->thunk.config_size % 8 || request->data.size <= before_target ||
 	    request->data.size - before_target > MAX_TARGET_SIZE ||
-	    request->thunk.flags & ~(uint32_t)ACCEL_THUNK_INFER_RESULTS)
+	    request->thunk.api_version > ACCEL_API_TYPED ||
+	    request->thunk.flags &
+		    ~(uint32_t)(ACCEL_THUNK_INFER_RESULTS | ACCEL_THUNK_TUPLE_RESULT))
 		return fw_fail(message, ACCEL_INVALID_ARGUMENT, "the thunk request is malformed");
 	return ACCEL_OK;
 }
@@ -121,26 +123,50 @@ static accel_status instantiate(struct draft *draft)
 	return status;
 }
 
-static accel_status prepare(struct fw *fw, struct draft *draft, const struct accel_request *request)
+/* A kernel of the module's table, or else one of its functions, which comes with a state. */
+static accel_status find_target(struct fw *fw, struct draft *draft,
+				const struct accel_request *request)
 {
 	const struct fw_module *module =
 		fw_table_find(&fw->tables[FW_MODULE], request->thunk.module);
 	struct fw_thunk *thunk = draft->thunk;
 	const char *target = (const char *)thunk->config + request->thunk.config_size;
+	uint32_t version = request->thunk.api_version ?: ACCEL_API_TYPED;
 	const accel_kernel *kernel = module ? fw_module_find(module, target) : NULL;
 	char *message = draft->frame.message;
-	accel_status status;
 
-	if (!kernel)
+	if (!module)
 		return fw_fail(message, ACCEL_NOT_FOUND, "no target '%s'", target);
-	status = fw_attrs_decode(thunk->config, request->thunk.config_size, &thunk->attrs, message);
+	if (!kernel)
+		return port_module_adapt(module->code, target, version,
+					 request->thunk.flags & ACCEL_THUNK_TUPLE_RESULT,
+					 &thunk->kernel, &thunk->state, message);
+	if (version != ACCEL_API_TYPED)
+		return fw_fail(message, ACCEL_INVALID_ARGUMENT,
+			       "'%s' is a typed kernel, not a function of API version %u: "
+			       "leave out api_version (accelctl: --api-version)",
+			       target, version);
+	thunk->kernel = *kernel;
+	return ACCEL_OK;
+}
+
+static accel_status prepare(struct fw *fw, struct draft *draft, const struct accel_request *request)
+{
+	struct fw_thunk *thunk = draft->thunk;
+	char *message = draft->frame.message;
+	void *adapted;
+	accel_status status =
+		fw_attrs_decode(thunk->config, request->thunk.config_size, &thunk->attrs, message)
+			?: find_target(fw, draft, request);
+
 	if (status)
 		return status;
-
-	thunk->kernel = *kernel;
+	adapted = thunk->state;
 	fw_frame_enter(&draft->frame, thunk, thunk->operands);
 	status = settle_shapes(draft, request->thunk.flags & ACCEL_THUNK_INFER_RESULTS)
 			 ?: instantiate(draft);
+	if (status && adapted)
+		thunk->kernel.destroy(adapted);
 	return status ? fw_frame_blame(&draft->frame, status) : ACCEL_OK;
 }
 

@@ -9,7 +9,7 @@
 #include <string.h>
 
 #define MAX_LISTING (UINT64_C(64) << 20)
-#define FIELDS_PER_TARGET 4
+#define FIELDS_PER_TARGET 5
 
 static void module_free(struct object *object)
 {
@@ -57,6 +57,7 @@ static accel_status keep_listing(accel_module *module, const void *shared, size_
 		target->signature = take_field(&next);
 		target->attributes = take_field(&next);
 		target->summary = take_field(&next);
+		target->kind = take_field(&next);
 	}
 	return ACCEL_OK;
 }
@@ -165,25 +166,52 @@ accel_status module_hold(accel_device *device, accel_module *module, accel_modul
 	return *held ? ACCEL_OK : load_builtin(device, held);
 }
 
-accel_status module_find(const accel_module *module, const char *target)
+static const accel_target_info *find_target(const accel_module *module, const char *name)
 {
-	struct guess guess = { target };
-
 	for (size_t i = 0; i < module->target_count; i++) {
-		if (!strcmp(target, module->targets[i].name))
-			return ACCEL_OK;
+		if (!strcmp(name, module->targets[i].name))
+			return &module->targets[i];
 	}
+	return NULL;
+}
+
+static accel_status no_target(const accel_module *module, const char *name)
+{
+	struct guess guess = { name };
+
 	for (size_t i = 0; i < module->target_count; i++)
 		guess_consider(&guess, module->targets[i].name);
 	if (!guess.best)
 		return fail(ACCEL_NOT_FOUND,
-			    "module '%s' has no target '%s', nor any: it lacks ACCEL_MODULE()",
-			    module->path, target);
+			    "module '%s' has no target '%s', nor any: it lacks ACCEL_MODULE() and "
+			    "exports no function",
+			    module->path, name);
 	if (module->is_builtin)
-		return fail(ACCEL_NOT_FOUND, "no built-in target '%s'; the nearest is '%s'", target,
+		return fail(ACCEL_NOT_FOUND, "no built-in target '%s'; the nearest is '%s'", name,
 			    guess.best);
 	return fail(ACCEL_NOT_FOUND, "module '%s' has no target '%s'; the nearest is '%s'",
-		    module->path, target, guess.best);
+		    module->path, name, guess.best);
+}
+
+accel_status module_find(const accel_module *module, const char *target, bool *is_function)
+{
+	const accel_target_info *found = find_target(module, target);
+	accel_status status;
+	char *name;
+
+	if (found) {
+		*is_function = !strcmp(found->kind, "function");
+		return ACCEL_OK;
+	}
+	/* A function's name may be followed by the rest of its bundle, which the device reads. */
+	name = strndup(target, strcspn(target, ","));
+	if (!name)
+		return fail_no_memory();
+	found = find_target(module, name);
+	*is_function = found && !strcmp(found->kind, "function");
+	status = *is_function ? ACCEL_OK : no_target(module, found ? target : name);
+	free(name);
+	return status;
 }
 
 accel_status accel_module_load(accel_device *device, const char *path, accel_module **module)

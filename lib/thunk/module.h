@@ -24,6 +24,6 @@ accel_status module_hold(accel_device *device, accel_module *module, accel_modul
 void module_drop(accel_module *module);
 
 /* Unless it has this target, fails with the nearest name. */
-accel_status module_find(const accel_module *module, const char *target);
+accel_status module_find(const accel_module *module, const char *target, bool *is_function);
 
 #endif

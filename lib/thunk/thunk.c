@@ -7,6 +7,7 @@
 #include "thunk/module.h"
 #include "thunk/shape.h"
 
+#include <accel/wire_attrs.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -62,6 +63,15 @@ static accel_status check_desc(const accel_device *device, const accel_thunk_des
 		return fail(ACCEL_INVALID_ARGUMENT, "config is NULL");
 	if (desc->config && desc->attrs)
 		return fail(ACCEL_INVALID_ARGUMENT, "give config or attrs, not both");
+	if (desc->api_version > ACCEL_API_TYPED)
+		return fail(ACCEL_INVALID_ARGUMENT, "api_version is %u, but must be 0 to 4",
+			    desc->api_version);
+	if (desc->attrs && desc->api_version && desc->api_version != ACCEL_API_TYPED)
+		return fail(ACCEL_INVALID_ARGUMENT,
+			    "API version %u has no attributes: give opaque bytes as config",
+			    desc->api_version);
+	if (desc->flags & ~(uint32_t)ACCEL_THUNK_TUPLE_RESULT)
+		return fail(ACCEL_INVALID_ARGUMENT, "unknown flags %#x", desc->flags);
 	return check_shapes("argument", desc->args, desc->arg_count)
 		       ?: check_shapes("result", desc->results,
 				       desc->results ? desc->result_count : 0);
@@ -76,6 +86,8 @@ static accel_thunk *thunk_new(const accel_thunk_desc *desc)
 		return NULL;
 	thunk->arg_count = (uint32_t)desc->arg_count;
 	thunk->operand_count = (uint32_t)count;
+	thunk->api_version = desc->api_version ?: ACCEL_API_TYPED;
+	thunk->flags = desc->flags | (desc->result_count == 1 ? 0 : ACCEL_THUNK_TUPLE_RESULT);
 	thunk->config_size = desc->config_size ?: strlen(desc->config ?: "");
 	thunk->target = strdup(desc->target);
 	thunk->config = thunk->config_size < SIZE_MAX ? calloc(1, thunk->config_size + 1) : NULL;
@@ -104,8 +116,10 @@ static accel_status instantiate(accel_thunk *thunk, const accel_attrs *attrs, bo
 	uint32_t result_count = thunk->operand_count - thunk->arg_count;
 	struct message message = {
 		.request.op = ACCEL_REQUEST_THUNK_CREATE,
-		.request.thunk = { thunk->module->object.id, infer ? ACCEL_THUNK_INFER_RESULTS : 0,
-				   thunk->arg_count, result_count, (uint32_t)attrs_size },
+		.request.thunk = { thunk->module->object.id,
+				   thunk->flags | (infer ? ACCEL_THUNK_INFER_RESULTS : 0),
+				   thunk->arg_count, result_count, (uint32_t)attrs_size,
+				   thunk->api_version },
 	};
 	void *data;
 	accel_status status =
@@ -139,22 +153,38 @@ static void measure(accel_thunk *thunk)
 	}
 }
 
+/* Leaves *attrs NULL if the config says nothing. */
+static accel_status read_config(const accel_thunk *thunk, bool is_function, accel_attrs **attrs)
+{
+	bool typed = thunk->api_version == ACCEL_API_TYPED;
+	accel_status status = ACCEL_OK;
+
+	if (!typed)
+		status = accel_attrs_create(attrs)
+				 ?: accel_attrs_add_string(*attrs, ACCEL_OPAQUE_ATTR, thunk->config,
+							   thunk->config_size);
+	else if (thunk->config_size)
+		status = accel_attrs_parse(thunk->config, thunk->config_size, attrs);
+	if (!status)
+		return ACCEL_OK;
+	return fail(status, "the config of '%s': %s%s", thunk->target, error_message(),
+		    typed && is_function ? "; for a legacy function's opaque bytes, "
+					   "give api_version (accelctl: --api-version)"
+					 : "");
+}
+
 static accel_status prepare(accel_thunk *thunk, const accel_thunk_desc *desc)
 {
 	accel_attrs *parsed = NULL;
+	bool is_function = false;
 	accel_status status = module_hold(thunk->object.device, desc->module, &thunk->module);
 
 	if (!status)
-		status = module_find(thunk->module, thunk->target);
-	if (status)
-		return status;
-	if (thunk->config_size) {
-		status = accel_attrs_parse(thunk->config, thunk->config_size, &parsed);
-		if (status)
-			return fail(status, "the config of '%s': %s", thunk->target,
-				    error_message());
-	}
-	status = instantiate(thunk, parsed ?: desc->attrs, !desc->results);
+		status = module_find(thunk->module, thunk->target, &is_function);
+	if (!status)
+		status = read_config(thunk, is_function, &parsed);
+	if (!status)
+		status = instantiate(thunk, parsed ?: desc->attrs, !desc->results);
 	accel_attrs_destroy(parsed);
 	if (!status)
 		measure(thunk);
@@ -222,5 +252,6 @@ accel_status accel_thunk_get_info(const accel_thunk *thunk, accel_thunk_info *in
 			  .results = thunk->shapes + thunk->arg_count,
 			  .result_count = thunk->operand_count - thunk->arg_count,
 			  .dim_count = thunk->dim_count, .config = thunk->config,
-			  .config_size = thunk->config_size);
+			  .config_size = thunk->config_size, .api_version = thunk->api_version,
+			  .flags = thunk->flags);
 }

@@ -12,6 +12,8 @@ struct accel_thunk {
 	uint32_t arg_count;
 	uint32_t operand_count;
 	uint32_t dim_count;
+	uint32_t api_version;
+	uint32_t flags;
 	accel_module *module;
 	char *target;
 	char *config;

@@ -2,7 +2,7 @@
 
 .PHONY: test-clients
 
-$(VENV)/clients/.ready: tests/clients/requirements.txt | need-test-clients
+$(VENV)/clients/.ready: tests/clients/requirements.txt | need-xla
 	$(make_venv)
 
 test-clients: need-test-clients all $(TEST_MODULES) $(VENV)/clients/.ready

@@ -127,6 +127,10 @@ TEST(module, bad_files_are_refused_and_the_device_lives)
 	}
 	CHECK_OK(accel_module_load(f.device, MODULE_PATH("step"), &f.module));
 	CHECK_FAILS(fixture_try_thunk(&f, "step_sise", "", NULL, &thunk), ACCEL_NOT_FOUND,
-		    "ACCEL_MODULE()");
+		    "the nearest is 'step_size'");
+	accel_module_unload(f.module);
+	CHECK_OK(accel_module_load(f.device, MODULE_PATH("hidden"), &f.module));
+	CHECK_FAILS(fixture_try_thunk(&f, "hidden", "", NULL, &thunk), ACCEL_NOT_FOUND,
+		    "lacks ACCEL_MODULE() and exports no function");
 	fixture_close(&f);
 }

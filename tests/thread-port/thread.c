@@ -93,6 +93,11 @@ accel_status crash_record_attach(int page_fd, char *message)
 	return ACCEL_OK;
 }
 
+const char *program_path(void)
+{
+	return BUILD_DIR "/lib/accel/accel-soft";
+}
+
 void port_set_running(const char *target)
 {
 }

@@ -2,6 +2,7 @@
 #include "command.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static const struct {
 	uint64_t bit;
@@ -34,7 +35,9 @@ static void print_device(const accel_device_info *info)
 
 static void print_target(const accel_target_info *target)
 {
-	if (*target->summary)
+	if (strcmp(target->kind, "kernel") != 0)
+		print_line(stdout, "  %-12s (%s)", target->name, target->kind);
+	else if (*target->summary)
 		print_line(stdout, "  %-12s %s", target->name, target->summary);
 	else
 		print_line(stdout, "  %s", target->name);
@@ -95,8 +98,9 @@ static json_t *describe_device(const accel_device_info *info)
 static json_t *describe_target(const accel_target_info *target)
 {
 	/* clang-format off */
-	return json_pack("{s:o, s:o, s:o, s:o}",
+	return json_pack("{s:o, s:o, s:o, s:o, s:o}",
 			 "name", json_text(target->name),
+			 "kind", json_text(target->kind),
 			 "summary", json_text(target->summary),
 			 "signature", json_text(target->signature),
 			 "attributes", json_text(target->attributes));

@@ -20,8 +20,13 @@ static const struct spec {
 	[OPTION_OUTPUT] = { "output", 'o', "FILE", "write the next result here", true },
 	[OPTION_MODULE] = { "module", 0, "FILE", "use this module's kernels" },
 	[OPTION_CONFIG] = { "config", 0, "DICT", "attributes, such as '{eps = 1.0e-5 : f32}'" },
+	[OPTION_CONFIG_FILE] = { "config-file", 0, "FILE",
+				 "take --config from a file, byte for byte" },
 	[OPTION_RESULT] = { "result", 0, "SHAPE", "the next result's shape, such as 'f32[4,3]'",
 			    true },
+	[OPTION_API_VERSION] = { "api-version", 0, "N",
+				 "XLA's custom-call API: 1, 2, 3, or 4 (default)" },
+	[OPTION_TUPLE] = { "tuple", 0, NULL, "pass a single result as a tuple of one" },
 	[OPTION_REPEAT] = { "repeat", 0, "N", "time N more calls and print the figures" },
 	[OPTION_TIMEOUT] = { "timeout", 0, "SECONDS", "give up on a call that takes longer" },
 	[OPTION_JSON] = { "json", 0, NULL, "report in JSON" },
@@ -56,6 +61,14 @@ static int parse_timeout(const char *text, uint64_t *timeout_ns)
 	return 0;
 }
 
+static int parse_api_version(const char *text, uint32_t *version)
+{
+	if (text[0] < '1' || text[0] > '4' || text[1])
+		return print_usage_error("--api-version takes 1, 2, 3 or 4, not '%s'", text);
+	*version = (uint32_t)(text[0] - '0');
+	return 0;
+}
+
 static int set_option(struct options *options, enum option_id id, const char *value)
 {
 	const struct spec *spec = &specs[id];
@@ -77,6 +90,11 @@ static int set_option(struct options *options, enum option_id id, const char *va
 	case OPTION_CONFIG:
 		options->config = value;
 		break;
+	case OPTION_CONFIG_FILE:
+		options->config_file = value;
+		break;
+	case OPTION_API_VERSION:
+		return parse_api_version(value, &options->api_version);
 	case OPTION_RESULT:
 		options->results.at[options->results.count++] = value;
 		break;

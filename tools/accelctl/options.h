@@ -10,7 +10,10 @@ enum option_id {
 	OPTION_OUTPUT,
 	OPTION_MODULE,
 	OPTION_CONFIG,
+	OPTION_CONFIG_FILE,
 	OPTION_RESULT,
+	OPTION_API_VERSION,
+	OPTION_TUPLE,
 	OPTION_REPEAT,
 	OPTION_TIMEOUT,
 	OPTION_JSON,
@@ -38,6 +41,8 @@ struct options {
 	const char *device; /* NULL: the default */
 	const char *module; /* NULL: the built-in kernels */
 	const char *config;
+	const char *config_file;
+	uint32_t api_version; /* 0 unless given */
 	struct words outputs;
 	struct words results;
 	uint64_t repeat; /* 0 unless given */

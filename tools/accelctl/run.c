@@ -64,7 +64,10 @@ static int create_thunk(struct run *run)
 		.arg_count = run->arg_count,
 		.results = run->options->results.count ? run->results : NULL,
 		.result_count = run->result_count,
-		.config = run->options->config,
+		.config = run->config ?: run->options->config,
+		.config_size = run->config_size,
+		.api_version = run->options->api_version,
+		.flags = run->options->given & OPTION(TUPLE) ? ACCEL_THUNK_TUPLE_RESULT : 0,
 	};
 	accel_status status = accel_thunk_create(run->device, &desc, &run->thunk)
 				      ?: accel_thunk_get_info(run->thunk, &info);
@@ -127,14 +130,15 @@ static void release(struct run *run)
 	for (size_t i = 0; i < run->result_count; i++)
 		accel_buffer_destroy(run->buffers[run->arg_count + i]);
 	accel_thunk_destroy(run->thunk);
+	free(run->config);
 }
 
 /* All that can be checked cheaply is, before any data is read or the kernel runs. */
 static int run_steps(struct run *run)
 {
 	static int (*const steps[])(struct run *) = {
-		parse_result_shapes, open_outputs, open_inputs, create_thunk,
-		fill_buffers,	     run_execute,  deliver,	NULL,
+		parse_result_shapes, run_read_config, open_outputs, open_inputs, create_thunk,
+		fill_buffers,	     run_execute,     deliver,	    NULL,
 	};
 	int status = 0;
 
@@ -151,6 +155,8 @@ static int run_target(const struct options *options)
 
 	if (!options->operands.count)
 		return print_usage_error("run needs a target; 'accelctl info' lists them");
+	if (options->config && options->config_file)
+		return print_usage_error("give --config or --config-file, not both");
 	run = calloc(1, sizeof(*run));
 	if (!run)
 		return print_no_memory();
@@ -176,8 +182,11 @@ const struct command run_command = {
 	.examples = "  accelctl run matmul a.npy b.npy -o product.npy\n"
 		    "  accelctl run rms_norm x.npy -o y.npy --config '{eps = 1.0e-5 : f32}'\n"
 		    "  accelctl run sum x.npy -o total.npy --module ./sum.so --result 'f32[]'\n"
+		    "  accelctl run MyHandler x.npy -o y.npy --module ./libmine.so\n"
+		    "  accelctl run old_call x.npy -o y.npy --module ./libold.so --api-version 1\n"
 		    "  accelctl run softmax x.npy --repeat 1000\n",
 	.options = OPTION(DEVICE) | OPTION(OUTPUT) | OPTION(MODULE) | OPTION(CONFIG) |
-		   OPTION(RESULT) | OPTION(REPEAT) | OPTION(TIMEOUT) | OPTION(JSON),
+		   OPTION(CONFIG_FILE) | OPTION(RESULT) | OPTION(API_VERSION) | OPTION(TUPLE) |
+		   OPTION(REPEAT) | OPTION(TIMEOUT) | OPTION(JSON),
 	.run = run_target,
 };

@@ -21,6 +21,8 @@ struct run {
 	const struct options *options;
 	const char *target;
 	const char *signature; /* NULL if it is not known */
+	char *config;	       /* the bytes of --config-file, and a NUL */
+	size_t config_size;
 
 	size_t arg_count;
 	size_t result_count;
@@ -41,6 +43,9 @@ struct run {
 
 /* Decides which words name inputs and which outputs, and how many results there are. */
 int run_assign_operands(struct run *run);
+
+/* Reads --config-file, if it is given. */
+int run_read_config(struct run *run);
 
 /* Prints the library's error, then which file is which argument and how to mend a wrong type. */
 void run_explain_failure(const struct run *run, accel_status status);

@@ -122,11 +122,15 @@ static accel_dtype suggest_dtype(const struct run *run, size_t arg)
 
 void run_explain_failure(const struct run *run, accel_status status)
 {
+	uint32_t version = run->options->api_version;
 	size_t listed = 0;
 
 	print_message("%s", accel_error_message());
 	if (!run->signature && run->arg_count && !run->result_count && status != ACCEL_NOT_FOUND)
 		print_line(stderr, "  the call had no results: -o or --result gives it one");
+	if (status == ACCEL_DEVICE_LOST && version && version != ACCEL_API_TYPED)
+		print_line(stderr, "  a legacy function cannot check its call: are the shapes, "
+				   "--api-version and --tuple right?");
 	for (size_t i = 0; status == ACCEL_INVALID_ARGUMENT && i < run->arg_count; i++) {
 		char shape[ACCEL_SHAPE_TEXT_SIZE];
 		accel_dtype better = suggest_dtype(run, i);

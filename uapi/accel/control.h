@@ -30,8 +30,8 @@ enum {
 	/* data: the path that it came from, with a NUL. Handle: the code. Reply: listing_size. */
 	ACCEL_REQUEST_MODULE_LOAD,
 	/*
-	 * Fills data with four NUL-terminated strings for each kernel: name, signature, attributes
-	 * and summary.
+	 * Fills data with five NUL-terminated strings for each target: name, signature, attributes,
+	 * summary and kind ("kernel" or "function").
 	 */
 	ACCEL_REQUEST_MODULE_LIST,
 	ACCEL_REQUEST_MODULE_UNLOAD,
@@ -94,7 +94,7 @@ struct accel_request {
 			uint32_t arg_count;
 			uint32_t result_count;
 			uint32_t config_size; /* a multiple of 8 */
-			uint32_t api_version; /* XLA's, 1 to 4 */
+			uint32_t api_version; /* ACCEL_API_*; 0 means 4 */
 		} thunk;
 		struct {
 			uint32_t flags;

@@ -96,6 +96,20 @@ enum {
 	ACCEL_CAP_NATIVE_MODULES = 1 << 1,
 };
 
+/* XLA's custom-call API versions. The first three are the legacy ones, which have no types. */
+enum {
+	ACCEL_API_ORIGINAL = 1,
+	ACCEL_API_STATUS_RETURNING = 2,
+	ACCEL_API_STATUS_RETURNING_UNIFIED = 3,
+	ACCEL_API_TYPED = 4,
+};
+
+/* A thunk's flags. Bit 0 belongs to <accel/control.h>. */
+enum {
+	/* A legacy function gets even a single result as a tuple. Any other count implies it. */
+	ACCEL_THUNK_TUPLE_RESULT = 1 << 1,
+};
+
 /* What an attribute holds. Numbered as XLA's XLA_FFI_AttrType. */
 enum {
 	ACCEL_ATTR_ARRAY = 1,

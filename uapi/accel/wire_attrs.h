@@ -13,6 +13,9 @@
 
 #define ACCEL_MAX_ATTRS_SIZE (256u << 20)
 
+/* A legacy call has one attribute: its opaque bytes, as a string of this name. */
+#define ACCEL_OPAQUE_ATTR "opaque"
+
 struct accel_wire_attr {
 	uint16_t kind;	/* ACCEL_ATTR_* */
 	uint16_t dtype; /* of a scalar or an array, else 0 */

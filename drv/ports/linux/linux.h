@@ -51,5 +51,6 @@ void helpers_destroy(struct helpers *helpers);
 void *shared_map(int fd, size_t size);
 void shared_unmap(void *memory, size_t size);
 accel_status crash_record_attach(int page_fd, char *message);
+const char *program_path(void);
 
 #endif

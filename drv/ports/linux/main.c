@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -32,6 +33,11 @@ void *shared_map(int fd, size_t size)
 void shared_unmap(void *memory, size_t size)
 {
 	munmap(memory, size);
+}
+
+const char *program_path(void)
+{
+	return (const char *)getauxval(AT_EXECFN); /* NOLINT(performance-no-int-to-ptr) */
 }
 
 static void *control_main(void *arg)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* A module is a shared object, which the host sends as a sealed copy in a memfd. */
-#include "ports/linux/linux.h"
+#include "ports/linux/module.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -11,11 +11,17 @@
 
 #define FLAGS (RTLD_NOW | RTLD_LOCAL)
 
-struct port_module {
+/* Notes what the code's constructors register with XLA's FFI, if anything. */
+static void *open_code(struct port_module *module, const char *name)
+{
 	void *library;
-	int fd;
-	char name[48];
-};
+
+	xla_scope_clear(&module->scope);
+	xla_scope_enter(&module->scope);
+	library = dlopen(name, FLAGS);
+	xla_scope_enter(NULL);
+	return library;
+}
 
 static accel_status loader_failed(const char *name, char *message)
 {
@@ -57,17 +63,17 @@ static accel_status load(struct port_module *module, const char *path, char *mes
 
 	if (is_truncated(module->fd))
 		return fw_fail(message, ACCEL_INVALID_ARGUMENT, "the file is truncated");
-	module->library = dlopen(module->name, FLAGS);
+	module->library = open_code(module, module->name);
 	if (module->library)
 		return ACCEL_OK;
-	original = dlopen(path, FLAGS);
+	original = open_code(module, path);
 	if (!original)
 		return loader_failed(path, message);
 	if (access(module->name, F_OK)) {
 		module->library = original;
 		return ACCEL_OK;
 	}
-	module->library = dlopen(module->name, FLAGS);
+	module->library = open_code(module, module->name);
 	if (!module->library)
 		loader_failed(module->name, message);
 	dlclose(original);
@@ -98,14 +104,25 @@ accel_status port_module_open(struct port *port, const char *path, struct port_m
 		goto free_module;
 	opened->fd = take_handle(port, 0);
 	name_copy(opened);
+	opened->threads = port->threads;
 	status = load(opened, path, message);
+	/* The plug-in defines it, for code that registers its handlers as it is loaded. */
+	if (status && strstr(message, "XLA_FFI_GetApi"))
+		status = xla_require("it calls XLA_FFI_GetApi()", message)
+				 ?: load(opened, path, message);
 	if (status)
 		goto close_fd;
+	status = symbols_read(opened, message);
+	if (status) {
+		port_module_close(opened);
+		return status;
+	}
 	*table = dlsym(opened->library, "accel_module_table");
 	*module = opened;
 	return ACCEL_OK;
 
 close_fd:
+	xla_scope_clear(&opened->scope);
 	close(opened->fd);
 free_module:
 	port_free(opened);
@@ -116,7 +133,11 @@ void port_module_close(struct port_module *module)
 {
 	void *resident;
 
-	dlclose(module->library);
+	xla_scope_clear(&module->scope);
+	port_free(module->functions);
+	/* A handler's thread may be in its code after the call has ended. XLA never unloads any. */
+	if (!module->has_handlers)
+		dlclose(module->library);
 	/*
 	 * The loader knows libraries by name, and keeps some for good, C++ ones above all. Such a
 	 * one keeps its fd, or the next module would get its name and so its code.

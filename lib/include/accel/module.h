@@ -12,6 +12,7 @@ typedef struct accel_target_info {
 	const char *signature;
 	const char *attributes;
 	const char *summary;
+	const char *kind; /* "kernel", from ACCEL_MODULE(), or an exported "function" */
 } accel_target_info;
 
 /*

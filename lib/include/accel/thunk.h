@@ -12,7 +12,7 @@
 typedef struct accel_thunk_desc {
 	size_t struct_size;
 	accel_module *module; /* NULL: the built-in kernels */
-	const char *target;
+	const char *target;   /* a kernel, or a function that the module exports */
 
 	const accel_shape *args;
 	size_t arg_count;
@@ -23,6 +23,10 @@ typedef struct accel_thunk_desc {
 	const char *config;	  /* an MLIR attribute dictionary, or NULL */
 	size_t config_size;	  /* 0: config ends at its NUL */
 	const accel_attrs *attrs; /* instead of config */
+
+	/* ACCEL_API_*; 0 means 4. With 1 to 3, config is opaque bytes and is not parsed. */
+	uint32_t api_version;
+	uint32_t flags; /* ACCEL_THUNK_TUPLE_RESULT */
 } accel_thunk_desc;
 
 /* All of it lasts as long as the thunk. A call reads its arguments and writes its results. */
@@ -36,6 +40,8 @@ typedef struct accel_thunk_info {
 	size_t dim_count; /* how many dimensions each submit supplies */
 	const char *config;
 	size_t config_size;
+	uint32_t api_version; /* 1 to 4 */
+	uint32_t flags;	      /* those that were given or are implied */
 } accel_thunk_info;
 
 /* Nothing in desc is needed afterwards. An unknown target's message has the nearest name. */

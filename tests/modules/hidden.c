@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: MIT */
+/* A library that exports nothing. */
+int hidden(void);
+
+int hidden(void)
+{
+	return 1;
+}
