@@ -155,6 +155,7 @@ include tests/clients/clients.mk
 include tests/model/model.mk
 include drv/ports/linux/xla/xla.mk
 include tests/xla/xla.mk
+include tests/bench/xla.mk
 include tools/install.mk
 include tools/lint.mk
 
