@@ -97,7 +97,7 @@ $(O)/obj/drv/kernels/%.o: PART_CFLAGS = $(call pkg_cflags,openblas)
 # It exports the XlaCustomCallStatus functions to modules.
 $(O)/lib/accel/accel-soft: $(FIRMWARE_OBJS) $(PORT_OBJS)
 	$(say) LD $@
-	$(Q)$(LINK) -rdynamic -o $@ $^
+	$(Q)$(LINK) -rdynamic -o $@ $^ -lm
 
 $(O)/lib/accel/builtin.so: $(KERNEL_OBJS)
 	$(say) LD $@
@@ -149,13 +149,13 @@ help:
 
 include tools/setup.mk
 include tests/tests.mk
-include tests/bench/bench.mk
 include docs/examples/examples.mk
 include tests/clients/clients.mk
 include tests/model/model.mk
 include drv/ports/linux/xla/xla.mk
 include tests/xla/xla.mk
 include tests/bench/xla.mk
+include tests/bench/bench.mk
 include tools/install.mk
 include tools/lint.mk
 

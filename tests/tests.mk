@@ -13,6 +13,7 @@ $(O)/tests/%.so: $(O)/obj/tests/modules/%.o
 	@mkdir -p $(@D)
 	$(Q)$(LINK) -shared -o $@ $< $(MODULE_LIBS)
 
+$(O)/tests/untidy.so: private MODULE_LIBS = -lm
 $(O)/tests/step.so: private MODULE_LIBS = -Wl,-soname,step.so
 $(O)/tests/other.so: private MODULE_LIBS = $(@D)/step.so -Wl,-z,nodelete,-rpath,'$$ORIGIN'
 $(O)/tests/other.so: $(O)/tests/step.so

@@ -28,7 +28,8 @@ _module_
 	Where to look. NULL means the built-in kernels, which *accelctl info* lists.
 
 _target_
-	The kernel's name, of 1 to 1024 bytes.
+	The name, of 1 to 1024 bytes, of a kernel or of a function that the module
+	exports.
 
 _args_, _arg_count_
 	The arguments' shapes. A dimension of *ACCEL_DIM*(_k_) is the _k_-th, from 0,
@@ -45,12 +46,20 @@ _config_, _config_size_
 _attrs_
 	Attributes from *accel_attrs_create*(3), instead of _config_.
 
+_api_version_
+	XLA's number for how a function is called. 0 means 4, a kernel or an XLA FFI
+	handler. With 1 to 3, _config_ is opaque bytes and is not parsed.
+
+_flags_
+	*ACCEL_THUNK_TUPLE_RESULT* makes a single result of versions 1 to 3 a tuple.
+
 *accel_thunk_destroy*() never blocks. The kernel's state is destroyed after the
 work that was submitted with the thunk, and the graphs that name it.
 
 *accel_thunk_get_info*() gives _target_, _args_, _arg_count_, _results_ as they
-were settled, _result_count_, _config_, _config_size_, and the _dim_count_ that
-each submit supplies. All of it lasts as long as the thunk.
+were settled, _result_count_, _config_, _config_size_, _api_version_, _flags_,
+and the _dim_count_ that each submit supplies. All of it lasts as long as the
+thunk. A call reads each argument and writes each result.
 
 # ERRORS
 

@@ -6,6 +6,10 @@
 #define MAX_KERNELS 65536u
 #define MAX_PATH 4096u
 
+/* The first accel_kernel, which ended with summary. Later fields are zero where a module lacks
+ * them. */
+#define MIN_KERNEL_SIZE (offsetof(accel_kernel, summary) + sizeof(const char *))
+
 const accel_kernel *fw_module_find(const struct fw_module *module, const char *name)
 {
 	for (uint32_t i = 0; i < module->kernel_count; i++) {
@@ -52,7 +56,7 @@ static accel_status check_table(const accel_module_info *table, char *message)
 		return fw_fail(message, ACCEL_FAILED_PRECONDITION,
 			       "it was built for kernel ABI %u, but the device has ABI %u",
 			       table->abi, ACCEL_KERNEL_ABI);
-	if (table->kernel_count > MAX_KERNELS || table->kernel_size < sizeof(accel_kernel))
+	if (table->kernel_count > MAX_KERNELS || table->kernel_size < MIN_KERNEL_SIZE)
 		return fw_fail(message, ACCEL_INVALID_ARGUMENT,
 			       "its table is malformed, or has more than %u kernels", MAX_KERNELS);
 	return ACCEL_OK;
@@ -65,7 +69,9 @@ static accel_status add_kernel(struct fw_module *module, const accel_module_info
 	const char *entry = (const char *)table->kernels + (size_t)index * table->kernel_size;
 	accel_kernel *kernel = &module->kernels[index];
 
-	__builtin_memcpy(kernel, entry, sizeof(*kernel));
+	__builtin_memcpy(kernel, entry,
+			 table->kernel_size < sizeof(*kernel) ? table->kernel_size
+							      : sizeof(*kernel));
 	if (!kernel->name || !kernel->name[0])
 		return fw_fail(message, ACCEL_INVALID_ARGUMENT, "kernel %u has no name", index);
 	if (!kernel->execute)

@@ -188,7 +188,7 @@ static struct segment *gather_waits(struct builder *b, const struct use *use)
 
 	for (const struct segment *s = first; s && !use->writes; s = next_within(s, end))
 		count++;
-	if (count > MAX_SEGMENTS)
+	if (first && count > MAX_SEGMENTS)
 		coarsen(b, use, first, end);
 	for (const struct segment *s = first; s; s = next_within(s, end)) {
 		wait_for(b, s->writer);

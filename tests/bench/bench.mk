@@ -10,5 +10,5 @@ $(O)/tests/bench: $(BENCH_OBJS) $(call objects,tools/accelctl/measure.c) $(RUNTI
 	$(call link_test,$(USE_LIB))
 
 .PHONY: bench
-bench: all $(O)/tests/bench
-	$(Q)$(O)/tests/bench $(ONLY)
+bench: all $(O)/tests/bench $(XLA_CHAIN_DEPS)
+	$(Q)XLA_CHAIN_COMMAND='$(XLA_CHAIN_COMMAND)' $(O)/tests/bench $(ONLY)

@@ -36,6 +36,9 @@ int take_handle(struct port *port, int index);
 /* Returns an errno. The thread can report a stack overflow. */
 int thread_start(pthread_t *thread, const char *name, void *(*fn)(void *), void *arg);
 
+/* Whether the process is known to have only its main thread and those of thread_start(). */
+bool all_threads_are_ours(void);
+
 /* If this thread is on that CPU, moves it to another. False if it may use no other. */
 bool leave_cpu(uint32_t cpu);
 

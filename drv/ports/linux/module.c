@@ -3,6 +3,7 @@
 #include "ports/linux/module.h"
 
 #include <dlfcn.h>
+#include <fenv.h>
 #include <link.h>
 #include <stdio.h>
 #include <string.h>
@@ -11,15 +12,21 @@
 
 #define FLAGS (RTLD_NOW | RTLD_LOCAL)
 
-/* Notes what the code's constructors register with XLA's FFI, if anything. */
+/*
+ * Notes what the code's constructors register with XLA's FFI, if anything. Those of -ffast-math
+ * code turn subnormals off, which the threads that this one starts would inherit.
+ */
 static void *open_code(struct port_module *module, const char *name)
 {
 	void *library;
+	fenv_t before;
 
+	fegetenv(&before);
 	xla_scope_clear(&module->scope);
 	xla_scope_enter(&module->scope);
 	library = dlopen(name, FLAGS);
 	xla_scope_enter(NULL);
+	fesetenv(&before);
 	return library;
 }
 
@@ -135,8 +142,11 @@ void port_module_close(struct port_module *module)
 
 	xla_scope_clear(&module->scope);
 	port_free(module->functions);
-	/* A handler's thread may be in its code after the call has ended. XLA never unloads any. */
-	if (!module->has_handlers)
+	/*
+	 * A thread may be in its code after its calls have ended: an OpenMP pool, one that finished
+	 * a deferred call, or one of XLA's pool. Then the code has to stay.
+	 */
+	if (!module->has_handlers && all_threads_are_ours())
 		dlclose(module->library);
 	/*
 	 * The loader knows libraries by name, and keeps some for good, C++ ones above all. Such a

@@ -5,9 +5,11 @@
 #include <errno.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 
 #define ALIGNMENT 128
@@ -66,6 +68,9 @@ void port_log(const char *target, const char *line)
 	fprintf(stderr, "accel: %s\n", escaped);
 }
 
+/* Never more than there are. */
+static atomic_int own_threads = 1;
+
 struct start {
 	void *(*fn)(void *);
 	void *arg;
@@ -81,6 +86,7 @@ static void *thread_main(void *arg)
 	if (stack.ss_sp)
 		sigaltstack(&stack, &previous);
 	start.fn(start.arg);
+	own_threads--;
 	sigaltstack(&previous, NULL);
 	free(stack.ss_sp);
 	return NULL;
@@ -108,7 +114,17 @@ int thread_start(pthread_t *thread, const char *name, void *(*fn)(void *), void 
 		free(start);
 	else
 		pthread_setname_np(*thread, name);
+	own_threads += !error;
 	return error;
+}
+
+bool all_threads_are_ours(void)
+{
+	int ours = own_threads;
+	struct stat tasks;
+
+	/* A folder has two links, and one for each folder in it. */
+	return !stat("/proc/self/task", &tasks) && tasks.st_nlink == 2 + (nlink_t)ours;
 }
 
 uint64_t port_clock_ns(void)
