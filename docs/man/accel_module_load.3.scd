@@ -31,9 +31,11 @@ own path. Replace such a file with *rename*(2), not by writing over it.
 thunks have gone too. Its code is then unmapped, unless the device's process has
 threads that any module started.
 
-*accel_module_get_target*() gives the _name_, _signature_, _attributes_ and
-_summary_ of a target, for an _index_ below *accel_module_target_count*(). The
-strings last as long as the module, and are "" where it gave none.
+*accel_module_get_target*() gives the _name_, _signature_, _attributes_,
+_summary_ and _kind_ of a target, for an _index_ below
+*accel_module_target_count*(). The _kind_ is "kernel", or "function" for one
+that the file exports. The strings last as long as the module, and are "" where
+it gave none.
 
 # ERRORS
 

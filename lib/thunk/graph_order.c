@@ -9,8 +9,6 @@
  */
 #include "thunk/graph.h"
 
-#include <search.h>
-
 #define NONE UINT32_MAX
 
 /* Past these, joins are used. */
@@ -18,30 +16,27 @@
 #define MAX_SEGMENTS 64
 
 struct segment {
-	uint64_t begin;
-	uint64_t end;
-	struct segment *next;
+	size_t end; /* the point where the next begins */
 	uint32_t writer;
 	uint32_t reader_count;
 	uint32_t readers[MAX_READERS];
 };
 
-struct builder {
-	struct dag *dag;
-	void **trees;		  /* of segments, for each memory */
-	ARRAY_OF(uint32_t) waits; /* a stack: what the vertices in the making wait for */
-	bool merged;		  /* a segment has been freed since the node began */
-	bool failed;
+/* The points are the ends of all uses, numbered in order across all memories. */
+struct range {
+	size_t begin;
+	size_t end;
 };
 
-/* Segments do not overlap, so a search for a range finds the one that holds it. */
-static int compare_ranges(const void *a, const void *b)
-{
-	const struct segment *x = a;
-	const struct segment *y = b;
-
-	return (x->begin >= y->end) - (y->begin >= x->end);
-}
+struct builder {
+	struct dag *dag;
+	struct range *ranges;	   /* of each use */
+	struct segment **segments; /* for each point, the one that begins there, or NULL */
+	uint64_t *begins;	   /* the same as a bit for each point */
+	uint64_t *summary;	   /* and a bit for each word of that which is not 0 */
+	ARRAY_OF(uint32_t) waits;  /* a stack: what the vertices in the making wait for */
+	bool failed;
+};
 
 static void wait_for(struct builder *b, uint32_t vertex)
 {
@@ -85,117 +80,111 @@ static uint32_t add_vertex(struct builder *b, uint32_t node, size_t base)
 	return index;
 }
 
-static struct segment *insert(struct builder *b, void **tree, const struct segment *model)
+static void set_segment(struct builder *b, size_t point, struct segment *segment)
 {
-	struct segment *segment = malloc(sizeof(*segment));
+	uint64_t *word = &b->begins[point / 64];
 
-	if (segment)
-		*segment = *model;
-	if (segment && tsearch(segment, tree, compare_ranges))
-		return segment;
-	free(segment);
-	b->failed = true;
-	return NULL;
+	b->segments[point] = segment;
+	*word ^= UINT64_C(1) << point % 64;
+	b->summary[point / 4096] &= ~(UINT64_C(1) << point / 64 % 64);
+	b->summary[point / 4096] |= (uint64_t)(*word != 0) << point / 64 % 64;
 }
 
-/* Makes `at`, which the segment holds, the beginning of a segment, and returns that. */
-static struct segment *split(struct builder *b, void **tree, struct segment *segment, uint64_t at)
+static size_t top_bit(uint64_t word)
 {
-	struct segment rest;
-
-	if (segment->begin == at)
-		return segment;
-	rest = *segment;
-	rest.begin = at;
-	segment->end = at;
-	segment->next = insert(b, tree, &rest);
-	return segment->next;
+	return 63 - (size_t)__builtin_clzll(word);
 }
 
-/*
- * Each byte and each gap between bytes has a place, so that an empty slice clashes with an equal
- * one and with one that strictly surrounds it.
- */
-static uint64_t begin_of(const struct use *use)
+/* The segment that holds a point. One always begins at 0. */
+static struct segment *segment_at(const struct builder *b, size_t point)
 {
-	return 2 * use->slice.offset + (use->slice.size != 0);
+	size_t word = point / 64;
+	size_t group = word / 64;
+	uint64_t bits = b->begins[word] & UINT64_MAX >> (63 - point % 64);
+
+	if (!bits) {
+		for (bits = b->summary[group] & ((UINT64_C(1) << word % 64) - 1); !bits;)
+			bits = b->summary[--group];
+		word = 64 * group + top_bit(bits);
+		bits = b->begins[word];
+	}
+	return b->segments[64 * word + top_bit(bits)];
 }
 
-static uint64_t end_of(const struct use *use)
+/* Makes a segment begin at the point. */
+static void split(struct builder *b, size_t point)
 {
-	return 2 * (use->slice.offset + use->slice.size) + (use->slice.size == 0);
+	struct segment *before;
+	struct segment *after;
+
+	if (b->segments[point])
+		return;
+	after = malloc(sizeof(*after));
+	b->failed |= !after;
+	if (!after)
+		return;
+	before = segment_at(b, point);
+	*after = *before;
+	before->end = point;
+	set_segment(b, point, after);
 }
 
-/* Returns the first of the segments that make up a use exactly, or NULL if memory has run out. */
-static struct segment *locate(struct builder *b, const struct use *use)
+/* Returns the first of the segments that make up a range exactly, or NULL after a failure. */
+static struct segment *locate(struct builder *b, struct range range)
 {
-	void **tree = &b->trees[use->memory];
-	uint64_t begin = begin_of(use);
-	struct segment **found;
-	struct segment *first;
-	struct segment *last;
-
-	if (!*tree)
-		insert(b, tree, &(struct segment){ .end = UINT64_MAX, .writer = NONE });
-	found = b->failed ? NULL
-			  : tfind(&(struct segment){ begin, begin + 1 }, tree, compare_ranges);
-	first = found ? split(b, tree, *found, begin) : NULL;
-	for (last = first; last && last->end <= end_of(use);)
-		last = last->next;
-	return last && split(b, tree, last, end_of(use)) ? first : NULL;
+	split(b, range.begin);
+	split(b, range.end);
+	return b->failed ? NULL : b->segments[range.begin];
 }
 
-static void merge(struct builder *b, const struct use *use, struct segment *first, uint64_t end)
+static struct segment *next_within(const struct builder *b, const struct segment *segment,
+				   size_t end)
 {
-	while (first->end < end) {
-		struct segment *next = first->next;
+	return segment->end < end ? b->segments[segment->end] : NULL;
+}
 
-		tdelete(next, &b->trees[use->memory], compare_ranges);
+static void merge(struct builder *b, struct segment *first, size_t end)
+{
+	for (struct segment *next; (next = next_within(b, first, end));) {
+		set_segment(b, first->end, NULL);
 		first->end = next->end;
-		first->next = next->next;
 		free(next);
-		b->merged = true;
 	}
 }
 
-static struct segment *next_within(const struct segment *segment, uint64_t end)
-{
-	return segment->end < end ? segment->next : NULL;
-}
-
 /* Makes one segment of many, as if one writer had written all of them and one reader read. */
-static void coarsen(struct builder *b, const struct use *use, struct segment *first, uint64_t end)
+static void coarsen(struct builder *b, struct segment *first, size_t end)
 {
 	size_t base = b->waits.count;
 	uint32_t writer;
 
-	for (const struct segment *s = first; s; s = next_within(s, end))
+	for (const struct segment *s = first; s; s = next_within(b, s, end))
 		wait_for(b, s->writer);
 	writer = add_vertex(b, JOIN, base);
-	for (const struct segment *s = first; s; s = next_within(s, end))
+	for (const struct segment *s = first; s; s = next_within(b, s, end))
 		wait_for_readers(b, s);
 	first->readers[0] = add_vertex(b, JOIN, base);
 	first->reader_count = first->readers[0] != NONE;
 	first->writer = writer;
-	merge(b, use, first, end);
+	merge(b, first, end);
 }
 
-static struct segment *gather_waits(struct builder *b, const struct use *use)
+static void gather_waits(struct builder *b, struct range range, bool writes)
 {
-	struct segment *first = locate(b, use);
-	uint64_t end = end_of(use);
+	struct segment *first = locate(b, range);
 	size_t count = 0;
 
-	for (const struct segment *s = first; s && !use->writes; s = next_within(s, end))
+	if (!first)
+		return;
+	for (const struct segment *s = first; s && !writes; s = next_within(b, s, range.end))
 		count++;
-	if (first && count > MAX_SEGMENTS)
-		coarsen(b, use, first, end);
-	for (const struct segment *s = first; s; s = next_within(s, end)) {
+	if (count > MAX_SEGMENTS)
+		coarsen(b, first, range.end);
+	for (const struct segment *s = first; s; s = next_within(b, s, range.end)) {
 		wait_for(b, s->writer);
-		if (use->writes)
+		if (writes)
 			wait_for_readers(b, s);
 	}
-	return first;
 }
 
 static void add_reader(struct builder *b, struct segment *segment, uint32_t vertex)
@@ -208,49 +197,111 @@ static void add_reader(struct builder *b, struct segment *segment, uint32_t vert
 	segment->readers[segment->reader_count++] = vertex;
 }
 
-static void leave_trace(struct builder *b, const struct use *use, struct segment *first,
-			uint32_t vertex)
+static void leave_trace(struct builder *b, struct range range, bool writes, uint32_t vertex)
 {
-	uint64_t end = end_of(use);
+	struct segment *first = locate(b, range);
 
-	if (b->merged || b->failed)
-		first = locate(b, use);
-	if (first && use->writes) {
-		merge(b, use, first, end);
+	if (first && writes) {
+		merge(b, first, range.end);
 		first->writer = vertex;
 		first->reader_count = 0;
 		return;
 	}
-	for (struct segment *s = first; s; s = next_within(s, end))
+	for (struct segment *s = first; s; s = next_within(b, s, range.end))
 		add_reader(b, s, vertex);
 }
 
 static void add_node(struct builder *b, const accel_graph *graph, uint32_t index)
 {
-	const struct node *node = &graph->nodes.at[index];
-	uint32_t count = node->use_count;
-	struct segment *firsts[ACCEL_MAX_OPERANDS];
+	size_t first = graph->nodes.at[index].first_use;
+	size_t end = first + graph->nodes.at[index].use_count;
 	uint32_t vertex;
 
-	b->merged = false;
-	for (uint32_t i = 0; i < count; i++)
-		firsts[i] = gather_waits(b, &graph->uses.at[node->first_use + i]);
+	for (size_t i = first; i < end; i++)
+		gather_waits(b, b->ranges[i], graph->uses.at[i].writes);
 	vertex = add_vertex(b, index, 0);
-	for (uint32_t i = 0; i < count; i++)
-		leave_trace(b, &graph->uses.at[node->first_use + i], firsts[i], vertex);
+	for (size_t i = first; i < end; i++)
+		leave_trace(b, b->ranges[i], graph->uses.at[i].writes, vertex);
+}
+
+struct point {
+	uint32_t memory;
+	uint64_t place;
+	size_t *number;
+};
+
+static int compare_points(const void *a, const void *b)
+{
+	const struct point *x = a;
+	const struct point *y = b;
+
+	if (x->memory != y->memory)
+		return x->memory > y->memory ? 1 : -1;
+	return (x->place > y->place) - (x->place < y->place);
+}
+
+/*
+ * Each byte and each gap between bytes has a place, so that an empty slice clashes with an equal
+ * one and with one that strictly surrounds it.
+ */
+static bool number_points(const accel_graph *graph, struct range *ranges)
+{
+	size_t count = 2 * graph->uses.count;
+	struct point *points = reallocarray(NULL, count + 1, sizeof(*points));
+	size_t number = 0;
+
+	if (!points)
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		const struct use *use = &graph->uses.at[i / 2];
+		uint64_t offset = use->slice.offset;
+		bool empty = !use->slice.size;
+
+		if (i % 2)
+			points[i] =
+				(struct point){ use->memory, 2 * (offset + use->slice.size) + empty,
+						&ranges[i / 2].end };
+		else
+			points[i] = (struct point){ use->memory, 2 * offset + !empty,
+						    &ranges[i / 2].begin };
+	}
+	qsort(points, count, sizeof(*points), compare_points);
+	for (size_t i = 0; i < count; i++) {
+		number += i && compare_points(&points[i - 1], &points[i]);
+		*points[i].number = number;
+	}
+	free(points);
+	return true;
 }
 
 accel_status dag_build(const accel_graph *graph, struct dag *dag)
 {
-	struct builder b = { dag, calloc(graph->memories.count + 1, sizeof(void *)) };
+	size_t points = 2 * graph->uses.count + 1;
+	struct segment *whole = malloc(sizeof(*whole));
+	struct builder b = {
+		.dag = dag,
+		.ranges = calloc(graph->uses.count + 1, sizeof(struct range)),
+		.segments = calloc(points, sizeof(struct segment *)),
+		.begins = calloc(points / 64 + 1, sizeof(uint64_t)),
+		.summary = calloc(points / 4096 + 1, sizeof(uint64_t)),
+	};
 
-	if (!b.trees)
-		return fail_no_memory();
+	b.failed = !whole || !b.ranges || !b.segments || !b.begins || !b.summary ||
+		   !number_points(graph, b.ranges);
+	if (b.failed) {
+		free(whole);
+	} else {
+		*whole = (struct segment){ points, NONE };
+		set_segment(&b, 0, whole);
+	}
 	for (uint32_t i = 0; !b.failed && i < graph->nodes.count; i++)
 		add_node(&b, graph, i);
-	for (size_t i = 0; i < graph->memories.count; i++)
-		tdestroy(b.trees[i], free);
-	free(b.trees);
+	for (size_t i = 0; b.segments && i < points; i++)
+		free(b.segments[i]);
+	free(b.ranges);
+	free(b.segments);
+	free(b.begins);
+	free(b.summary);
 	free(b.waits.at);
 	if (b.failed)
 		return fail(ACCEL_RESOURCE_EXHAUSTED,
