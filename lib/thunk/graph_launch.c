@@ -75,10 +75,9 @@ static accel_status run_host_node(struct step *step, uint32_t number, char *mess
 }
 
 static accel_status push_with_host_calls(accel_queue *queue, const accel_graph *graph,
-					 const accel_slice *parameters, const uint64_t *words,
-					 accel_fence *fence)
+					 const accel_slice *parameters, uint32_t count,
+					 const uint64_t *words, accel_fence *fence)
 {
-	uint32_t count = (uint32_t)graph->parameter_count;
 	struct launch *launch = malloc(sizeof(*launch) + count * sizeof(char *));
 
 	if (!launch)
@@ -130,7 +129,8 @@ accel_status accel_submit_graph(accel_queue *queue, accel_graph *graph,
 	words[2 * count] = in_order ? ACCEL_LAUNCH_IN_ORDER : 0;
 	usage_mark(&graph->usage, queue->bit);
 	if (graph->has_host_calls)
-		return push_with_host_calls(queue, graph, parameters, words, fence);
+		return push_with_host_calls(queue, graph, parameters, (uint32_t)count, words,
+					    fence);
 	return queue_push(queue, ACCEL_OP_LAUNCH, graph->object.id, words, 2 * (uint32_t)count + 1,
 			  fence);
 }

@@ -153,7 +153,7 @@ static void merge(struct builder *b, struct segment *first, size_t end)
 }
 
 /* Makes one segment of many, as if one writer had written all of them and one reader read. */
-static void coarsen(struct builder *b, struct segment *first, size_t end)
+__attribute__((nonnull)) static void coarsen(struct builder *b, struct segment *first, size_t end)
 {
 	size_t base = b->waits.count;
 	uint32_t writer;
