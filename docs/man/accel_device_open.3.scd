@@ -34,7 +34,8 @@ _close_timeout_ns_
 
 *accel_device_close*() waits that long, or until a handler of SIGINT or SIGTERM
 runs on its thread, and stops the device. Unfinished work ends as
-*ACCEL_CANCELLED*. The device's other handles must still be released. Until
+*ACCEL_CANCELLED*, and its callbacks get one more second; only one that outlasts
+that can still be running when the call returns. The device's other handles must still be released. Until
 then, buffers stay readable and fences keep their results.
 
 *accel_device_get_info*() also works on a lost device. The strings last as long

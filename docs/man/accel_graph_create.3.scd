@@ -38,9 +38,10 @@ accel_status accel_graph_get_info(accel_graph *graph,
 # DESCRIPTION
 
 A graph's result is as if its nodes ran in the order of recording. A node waits
-for an earlier one only if their slices overlap and one of the two writes, and
-others may run side by side. After a node fails no more start, and the launch
-ends with that failure.
+for an earlier one if their slices overlap and one of the two writes, and others
+may run side by side. (After a read that spans more than 64 ranges with
+different histories, later nodes within it wait as if those were one range.)
+After a node fails no more start, and the launch ends with that failure.
 
 *accel_graph_create*() starts a recording.
 

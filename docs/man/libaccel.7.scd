@@ -50,7 +50,9 @@ leaves a message for *accel_error_message*(3). If it fails, the handle or fence
 that it would have given is empty.
 
 Handles may be released in any order, also while work uses them: the release
-takes effect after that work. Releasing NULL does nothing.
+takes effect after that work. A handle must outlast any call that it was passed
+to, except that a queue may be destroyed under threads that are asleep on it.
+Releasing NULL does nothing.
 
 A struct that can grow starts with _struct_size_, which the caller sets, also in
 one that the call fills. Zero in any other field means the default. In C,

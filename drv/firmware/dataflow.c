@@ -4,7 +4,7 @@
  *
  * Runners take ready nodes until there are none, and start more runners when several are ready.
  * The queue's own worker collects deferred calls and the host's answers. So that it is free to,
- * it is a runner itself only in a graph without host steps.
+ * it is a runner itself only in a graph that is not known to have either.
  */
 #include "firmware/graph.h"
 
@@ -156,7 +156,10 @@ static void run_ready(struct lane *lane)
 	}
 	push_lane(status < 0 ? &flow->deferred : &flow->idle, lane);
 	flow->deferred_count += status < 0;
-	flow->overlaps |= status < 0;
+	if (status < 0) {
+		flow->overlaps = true;
+		accel_write_once(&flow->launch->graph->overlaps, true);
+	}
 	flow->work_ns += port_clock_ns() - began;
 	/* A deferred call may have finished before it was on the list. */
 	if (!--flow->runners || status < 0)
@@ -249,7 +252,7 @@ accel_status fw_dataflow_start(struct fw_launch *launch)
 	flow->host_ready = (struct fifo){ flow->waiting + 2 * count };
 	flow->status = ACCEL_OK;
 	flow->work_ns = 0;
-	flow->overlaps = graph->has_host_steps;
+	flow->overlaps = accel_read_once(&graph->overlaps);
 	for (uint32_t i = 0; i < count; i++) {
 		flow->waiting[i] = graph->nodes[i]->predecessor_count;
 		if (!flow->waiting[i])

@@ -50,7 +50,7 @@ static accel_status shape_node(struct reader *reader, uint64_t header, struct fw
 		node->word = reader->words[3];
 	} else if (node->op == ACCEL_OP_HOST && !count) {
 		node->word = ACCEL_HEADER_OBJECT(header);
-		reader->graph->has_host_steps = true;
+		reader->graph->overlaps = true;
 	} else if (node->op != ACCEL_OP_NOTHING || count) {
 		return malformed(reader);
 	}

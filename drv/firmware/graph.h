@@ -35,7 +35,7 @@ struct fw_graph {
 	uint32_t memory_count;
 	uint32_t node_count;
 	bool chain;
-	bool has_host_steps;
+	bool overlaps; /* it has host steps, or a launch has seen a deferred call */
 	bool cheap; /* its latest launch had too little work for threads to pay; any queue sets it
 		     */
 	struct fw_memory *memories;

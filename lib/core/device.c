@@ -13,6 +13,9 @@
 #define DEFAULT_CONTROL_TIMEOUT (30 * ACCEL_SECOND)
 #define DEFAULT_CLOSE_TIMEOUT (2 * ACCEL_SECOND)
 
+/* For those of the work that closing cancelled. One may want a lock that the closer holds. */
+#define LAST_CALLBACKS_TIMEOUT ACCEL_SECOND
+
 /* A few times what a sleep and a wake-up cost, so that spinning at worst doubles a wait's CPU. */
 #define DEFAULT_SPIN_NS 50000
 
@@ -135,7 +138,6 @@ static accel_device *device_new(const struct device_name *name, const accel_devi
 		sysinfo(&system) ? INT64_MAX : (uint64_t)system.totalram * system.mem_unit;
 	device->generation = fork_watch();
 	device->holds = 1;
-	device->close_by = NEVER;
 	pthread_mutex_init(&device->lock, NULL);
 	list_init(&device->requests);
 	list_init(&device->executor.ready);
@@ -163,10 +165,10 @@ static void on_drained(struct usage *drain)
 	drain->device->drained = true;
 }
 
-/* Drops the lock. When time runs out or a signal comes, has the device stopped at once. */
-static void await_quiet(accel_device *device)
+/* Called and returns with the lock held. A signal ends it too. */
+static void await_quiet(accel_device *device, uint64_t deadline)
 {
-	struct sleep sleep = { device->close_by };
+	struct sleep sleep = { deadline };
 	accel_status status = ACCEL_OK;
 
 	device->closer = &sleep;
@@ -176,10 +178,9 @@ static void await_quiet(accel_device *device)
 		device_lock(device);
 	}
 	device->closer = NULL;
-	device->close_by = 0;
-	device_wake_service(device);
 	device_unlock(device);
 	sleep_end(&sleep);
+	device_lock(device);
 }
 
 static void shut_down(accel_device *device, uint64_t timeout)
@@ -189,14 +190,17 @@ static void shut_down(accel_device *device, uint64_t timeout)
 	atomic_compare_exchange_strong(&device->state, &(accel_status){ ACCEL_OK },
 				       ACCEL_FAILED_PRECONDITION);
 	device_lock(device);
-	device->close_by = earlier(deadline_after(now_ns(), timeout), NEVER - 1);
 	device->drain.queues = UINT64_MAX;
 	usage_retire(&device->drain, device, on_drained);
 	device_wake_service(device);
-	await_quiet(device);
+	await_quiet(device, deadline_after(now_ns(), timeout));
+	device->stop_now = true;
+	device_wake_service(device);
+	device_unlock(device);
 	pthread_join(device->service, NULL);
 
 	device_lock(device);
+	await_quiet(device, now_ns() + LAST_CALLBACKS_TIMEOUT);
 	module_drop(device->builtin);
 	device->builtin = NULL;
 	heap_trim(&device->buffer_heap);

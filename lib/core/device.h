@@ -49,7 +49,7 @@ struct accel_device {
 	struct heap control_heap;
 	uint64_t memory_used;
 	accel_module *builtin;
-	uint64_t close_by;    /* NEVER until it is being closed; 0 to stop it now */
+	bool stop_now;	      /* closing has run out of patience */
 	struct sleep *closer; /* wants to hear when the service thread or the callbacks are done */
 	struct executor executor;
 	struct usage drain;

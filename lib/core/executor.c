@@ -1,7 +1,25 @@
 /* SPDX-License-Identifier: MIT */
 #include "core/queue.h"
 
+/* A thread that finds this many others with nothing to do exits. */
+#define MAX_IDLE 4
+
 static __thread const accel_device *served;
+
+static accel_status add_thread(accel_device *device);
+
+/* One thread at a time: it adds the next if strands are still waiting when it takes its own. */
+static void staff(accel_device *device)
+{
+	struct executor *executor = &device->executor;
+
+	if (list_empty(&executor->ready))
+		return;
+	/* If there can be no more, the strand waits for one of the others. */
+	if (!executor->idle && executor->threads < ACCEL_MAX_QUEUES)
+		add_thread(device);
+	pthread_cond_signal(&executor->posted);
+}
 
 /* Called and returns with the lock held. */
 static void run_strand(accel_device *device)
@@ -10,6 +28,8 @@ static void run_strand(accel_device *device)
 	accel_queue *queue = container_of(executor->ready.next, accel_queue, strand.link);
 
 	list_remove(&queue->strand.link);
+	executor->idle--;
+	staff(device);
 	while (!list_empty(&queue->strand.tasks)) {
 		struct task *task = container_of(queue->strand.tasks.next, struct task, link);
 
@@ -20,6 +40,7 @@ static void run_strand(accel_device *device)
 	}
 	queue->strand.busy = false;
 	executor->busy--;
+	executor->idle++;
 	queue_drop_locked(queue);
 	device_wake_closer(device);
 
@@ -39,12 +60,13 @@ static void *executor_main(void *arg)
 	for (;;) {
 		if (!list_empty(&executor->ready))
 			run_strand(device);
-		else if (executor->stopping && !executor->promised)
+		else if (executor->idle > MAX_IDLE || (executor->stopping && !executor->promised))
 			break;
 		else
 			pthread_cond_wait(&executor->posted, &device->lock);
 	}
 	executor->threads--;
+	executor->idle--;
 	device_unlock(device);
 	device_drop(device, 1);
 	return NULL;
@@ -60,6 +82,7 @@ static accel_status add_thread(accel_device *device)
 	pthread_detach(thread);
 	device_hold(device);
 	device->executor.threads++;
+	device->executor.idle++;
 	return ACCEL_OK;
 }
 
@@ -88,10 +111,8 @@ void executor_post(accel_queue *queue, struct task *task)
 	queue->strand.busy = true;
 	queue_hold(queue);
 	list_append(&executor->ready, &queue->strand.link);
-	/* If there can be no more threads, the strand waits for one of the others. */
-	if (++executor->busy > executor->threads && executor->threads < ACCEL_MAX_QUEUES)
-		add_thread(device);
-	pthread_cond_signal(&executor->posted);
+	executor->busy++;
+	staff(device);
 }
 
 bool executor_quiet(const accel_device *device)

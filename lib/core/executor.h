@@ -27,6 +27,7 @@ struct executor {
 	pthread_cond_t posted;
 	struct list ready;
 	size_t threads;
+	size_t idle;	 /* of those, with no strand */
 	size_t busy;	 /* strands */
 	size_t promised; /* reasons for which a task may still come */
 	bool stopping;

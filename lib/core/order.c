@@ -2,58 +2,68 @@
 /* Changing when work runs: after another fence, or not at all. */
 #include "core/step.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
-static void resolve_by(struct step *step, accel_status status, const char *message)
-{
-	step_resolve(step, status ? ACCEL_ABORTED : ACCEL_OK,
-		     "not run, as the work that it waited for failed: %s", message);
-}
+/* A step that waits for a fence. The watch has a hold on it, and on the step's device. */
+struct bridge {
+	struct step step;
+	struct watch watch;
+	accel_queue *source;
+};
 
-static void awaited_ended(void *context, accel_status status, const char *message)
+static void unhook(struct bridge *bridge)
 {
-	struct step *step = context;
-	accel_device *device = step->device;
+	accel_device *device = bridge->step.device;
 
-	device_lock(device);
-	resolve_by(step, status, message);
-	step_drop(step);
-	device_unlock(device);
+	step_drop(&bridge->step);
 	device_drop(device, 1);
 }
 
-/* The step hears of the fence through a callback, which has a hold on it and on its device. */
-static accel_status listen_for(struct step *step, accel_fence awaited)
+/* Under the lock of the fence's device, so the step's own device is left to its service thread. */
+static void awaited_ended(struct watch *watch)
 {
-	accel_status status;
+	struct bridge *bridge = container_of(watch, struct bridge, watch);
+	struct step *step = &bridge->step;
+	char cause[ERROR_SIZE];
 
-	step->holds++;
-	device_hold(step->device);
-	status = accel_notify(awaited, awaited_ended, step);
-	if (status)
-		device_drop(step->device, 1);
-	return status;
+	if (queue_judge(bridge->source, watch->seq, cause)) {
+		step->status = ACCEL_ABORTED;
+		snprintf(step->message, sizeof(step->message),
+			 "not run, as the work that it waited for failed: %.440s", cause);
+	}
+	step->resolved = true;
+	if (step->device != bridge->source->object.device)
+		device_wake_service(step->device);
+	else if (step->queue)
+		step_serve(step->queue, step_ticket(step->queue));
+	unhook(bridge);
 }
 
-static accel_status wait_through_host(accel_queue *queue, accel_fence awaited, bool ended,
-				      accel_fence *fence)
+static accel_status wait_through_host(accel_queue *queue, accel_fence awaited, accel_fence *fence)
 {
-	struct step *step = calloc(1, sizeof(*step));
-	char message[ERROR_SIZE] = "";
-	accel_status status = ACCEL_OK;
+	accel_device *source = awaited.queue->object.device;
+	struct bridge *bridge = calloc(1, sizeof(*bridge));
+	accel_status status;
 
-	if (!step)
+	if (!bridge)
 		return fail_no_memory();
-	step->device = queue->object.device;
-	if (ended)
-		resolve_by(step, queue_judge(awaited.queue, awaited.seq, message), message);
-	else
-		status = listen_for(step, awaited);
-	if (status) {
-		free(step);
-		return status;
-	}
-	return step_push(queue, step, ACCEL_OP_HOST, 0, NULL, 0, fence);
+	bridge->step.device = queue->object.device;
+	bridge->step.holds = 1;
+	bridge->watch = (struct watch){ .seq = awaited.seq, .fire = awaited_ended };
+	bridge->source = awaited.queue;
+	device_hold(bridge->step.device);
+	queue_hold(awaited.queue);
+	status = step_push(queue, &bridge->step, ACCEL_OP_HOST, 0, NULL, 0, fence);
+
+	device_lock(source);
+	if (status)
+		unhook(bridge);
+	else if (!watch_add(awaited.queue, &bridge->watch))
+		awaited_ended(&bridge->watch);
+	queue_drop_locked(awaited.queue);
+	device_unlock(source);
+	return status;
 }
 
 accel_status accel_submit_wait(accel_queue *queue, accel_fence awaited, accel_fence *fence)
@@ -70,7 +80,7 @@ accel_status accel_submit_wait(accel_queue *queue, accel_fence awaited, accel_fe
 	if (ended && !queue_judge(source, awaited.seq, message))
 		return queue_push(queue, ACCEL_OP_NOTHING, 0, NULL, 0, fence);
 	if (ended || source->is_event || source->object.device != queue->object.device)
-		return wait_through_host(queue, awaited, ended, fence);
+		return wait_through_host(queue, awaited, fence);
 	usage_mark(&source->usage, queue->bit);
 	return queue_push(queue, ACCEL_OP_WAIT, source->object.id, &awaited.seq, 1, fence);
 }
@@ -80,7 +90,6 @@ accel_status accel_cancel(accel_fence fence)
 	accel_status status = fence_check(fence);
 	accel_queue *queue = fence.queue;
 	accel_device *device;
-	struct step *step;
 
 	if (status || queue_progress(queue) >= fence.seq)
 		return status;
@@ -92,9 +101,7 @@ accel_status accel_cancel(accel_fence fence)
 		queue_mark_cancelled(queue, fence.seq);
 	/* The device cannot end a step by itself, as it cannot know whether a function is running.
 	 */
-	step = step_find(queue, fence.seq);
-	if (step && !step->run)
-		step_resolve(step, ACCEL_CANCELLED, "%s", "cancelled while it waited");
+	step_serve(queue, step_ticket(queue));
 	device_unlock(device);
 	return ACCEL_OK;
 }

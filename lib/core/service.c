@@ -84,7 +84,7 @@ static bool serve(struct service *service)
 		else
 			attend_to_queues(device);
 		send_next(service);
-		out_of_time = !device->close_by;
+		out_of_time = device->stop_now;
 		device_unlock(device);
 	}
 	return out_of_time || service->hung_up;

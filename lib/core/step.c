@@ -3,14 +3,11 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 void step_drop(struct step *step)
 {
-	if (step->holds) {
-		step->holds--;
+	if (atomic_fetch_sub(&step->holds, 1))
 		return;
-	}
 	if (step->run)
 		executor_withdraw(step->device);
 	free(step);
@@ -25,7 +22,7 @@ static void command_ended(struct watch *watch)
 	step_drop(step);
 }
 
-struct step *step_find(accel_queue *queue, uint64_t seq)
+static struct step *find(accel_queue *queue, uint64_t seq)
 {
 	for (struct list *link = queue->steps.next; link != &queue->steps; link = link->next) {
 		struct step *step = container_of(link, struct step, link);
@@ -36,17 +33,23 @@ struct step *step_find(accel_queue *queue, uint64_t seq)
 	return NULL;
 }
 
-static void answer(const struct step *step)
+static void answer(accel_queue *queue, accel_status status, const char *message)
 {
-	accel_queue *queue = step->queue;
 	struct accel_completion *reply = &queue->ring.header->host_reply;
 
-	reply->status = step->status;
-	if (step->status)
-		memcpy(reply->message, step->message, sizeof(reply->message));
+	reply->status = status;
+	if (status)
+		snprintf(reply->message, sizeof(reply->message), "%s", message);
 	/* Pairs with the device's acquire, and publishes what the step wrote. */
 	accel_publish(&reply->seq, queue->ticket);
 	event_raise(queue->doorbell);
+}
+
+static bool is_cancelled(const struct step *step)
+{
+	const struct accel_ring *ring = &step->queue->ring;
+
+	return accel_read_once(&ring->cancels[step->end.seq & ring->mask]) == step->end.seq;
 }
 
 /*
@@ -64,27 +67,44 @@ static bool pin(accel_queue *queue, uint64_t seq)
 	return pinned;
 }
 
-static void run_step(struct task *task)
+/* Called and returns with the lock held, and with the command pinned. */
+static void call_function(struct step *step)
 {
-	struct step *step = container_of(task, struct step, task);
 	accel_device *device = step->device;
 	accel_queue *queue = step->queue;
+	char message[ACCEL_MESSAGE_SIZE] = "";
+	accel_status status;
 
-	step->message[0] = '\0';
-	step->status = step->run(step, step->number, step->message);
-	step->message[sizeof(step->message) - 1] = '\0';
-	if (step->status && !step->message[0])
-		snprintf(step->message, sizeof(step->message),
-			 "a host call returned status %d and no message", step->status);
-
+	device_unlock(device);
+	status = step->run(step, step->number, message);
+	message[sizeof(message) - 1] = '\0';
+	if (status && !message[0])
+		snprintf(message, sizeof(message), "a host call returned status %d and no message",
+			 status);
 	device_lock(device);
+
 	pin(queue, 0);
 	if (device->ended) {
 		queue_abandon(queue);
 		watch_flush(queue);
 	} else {
-		answer(step);
+		answer(queue, status, message);
 	}
+}
+
+/* It may have waited behind callbacks, while the command was cancelled or the device stopped. */
+static void run_step(struct task *task)
+{
+	struct step *step = container_of(task, struct step, task);
+	accel_device *device = step->device;
+
+	device_lock(device);
+	if (step->queue && is_cancelled(step))
+		answer(step->queue, ACCEL_CANCELLED, "cancelled before it started");
+	else if (step->queue && pin(step->queue, step->end.seq))
+		call_function(step);
+	step->posted = false;
+	step_drop(step);
 	device_unlock(device);
 }
 
@@ -100,30 +120,23 @@ void step_serve(accel_queue *queue, uint64_t ticket)
 	const struct accel_ring_header *header = queue->ring.header;
 	struct step *step;
 
-	if (ticket == queue->ticket || queue->progress.on_host || queue->object.device->ended)
+	if (ticket == queue->ticket || queue->object.device->ended)
 		return;
 	/* If there is none, its submitter has yet to list it, and will come here afterwards. */
-	step = step_find(queue, accel_read_once(&header->host_request.seq));
-	if (!step || !(step->run || step->resolved))
+	step = find(queue, accel_read_once(&header->host_request.seq));
+	if (!step || step->posted || !(step->run || step->resolved || is_cancelled(step)))
 		return;
 	queue->ticket = ticket;
-	if (!step->run) {
-		answer(step);
-	} else if (pin(queue, step->end.seq)) {
+	if (step->run) {
 		step->number = accel_read_once(&header->host_request.step);
+		step->posted = true;
+		step->holds++;
 		executor_post(queue, &step->task);
+	} else if (step->resolved) {
+		answer(queue, step->status, step->message);
+	} else {
+		answer(queue, ACCEL_CANCELLED, "cancelled while it waited");
 	}
-}
-
-void step_resolve(struct step *step, accel_status status, const char *format, const char *cause)
-{
-	if (step->resolved)
-		return;
-	step->resolved = true;
-	step->status = status;
-	snprintf(step->message, sizeof(step->message), format, cause);
-	if (step->queue)
-		step_serve(step->queue, step_ticket(step->queue));
 }
 
 static void enlist(struct step *step, accel_fence fence)

@@ -10,7 +10,7 @@
 
 /* The first member of a block from malloc(), which is freed when the command has ended. */
 struct step {
-	/* Runs on the queue's strand. NULL for a step that only waits for step_resolve(). */
+	/* Runs on the queue's strand. NULL for a step that only waits for a fence. */
 	accel_status (*run)(struct step *step, uint32_t number, char *message);
 
 	accel_device *device;
@@ -19,9 +19,10 @@ struct step {
 	struct watch end;
 	struct task task;
 	uint32_t number;
-	uint32_t holds; /* besides the command's */
+	bool posted;	   /* the task is waiting or running */
+	atomic_uint holds; /* besides the command's */
 
-	bool resolved;
+	atomic_bool resolved; /* the fence has ended; publishes the two below */
 	accel_status status;
 	char message[ACCEL_MESSAGE_SIZE];
 };
@@ -31,16 +32,11 @@ struct step {
 accel_status step_push(accel_queue *queue, struct step *step, uint8_t op, uint32_t object,
 		       const uint64_t *words, uint32_t count, accel_fence *fence);
 
-/* The rest under the device's lock. */
+/* Under the device's lock, unless the step has no run. */
+void step_drop(struct step *step);
 
-/* The device's latest request, and taking it up unless that has been done. */
+/* Under the device's lock: its latest request, and taking that up if there is anything to do. */
 uint64_t step_ticket(const accel_queue *queue);
 void step_serve(accel_queue *queue, uint64_t ticket);
-
-/* Gives a waiting step its answer. The first counts. */
-void step_resolve(struct step *step, accel_status status, const char *format, const char *cause);
-
-struct step *step_find(accel_queue *queue, uint64_t seq);
-void step_drop(struct step *step);
 
 #endif

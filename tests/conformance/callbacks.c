@@ -232,3 +232,71 @@ TEST(callbacks, an_event_loop_misses_nothing)
 	accel_queue_destroy(queue);
 	fixture_close(&f);
 }
+
+static struct {
+	accel_fence awaited;
+	_Atomic accel_status status;
+	atomic_int entered;
+	atomic_int left;
+} blocker;
+
+static void block_on(void *context, accel_status status, const char *message)
+{
+	blocker.entered++;
+	blocker.status = accel_wait(blocker.awaited, PATIENCE);
+	blocker.left++;
+}
+
+TEST(callbacks, do_not_hold_up_queues_that_wait_for_the_same_fence)
+{
+	struct fixture other;
+	struct fixture f;
+
+	fixture_open(&f, NULL);
+	fixture_open(&other, NULL);
+	for (int i = 0; i < 2; i++) {
+		accel_event *event;
+
+		blocker.left = 0;
+		CHECK_OK(accel_event_create(i ? other.device : f.device, &event));
+		CHECK_OK(accel_notify(accel_event_fence(event), block_on, NULL));
+		CHECK_OK(accel_submit_wait(f.queue, accel_event_fence(event), &blocker.awaited));
+		CHECK_OK(accel_event_signal(event, ACCEL_OK, NULL));
+		EVENTUALLY(blocker.left);
+		CHECK_EQ(blocker.status, ACCEL_OK);
+		accel_event_destroy(event);
+	}
+	fixture_close(&other);
+	fixture_close(&f);
+}
+
+static accel_status count_call(void *calls, void *const *data, char *message)
+{
+	++*(atomic_int *)calls;
+	return ACCEL_OK;
+}
+
+TEST(callbacks, a_host_call_behind_a_slow_one_can_still_be_cancelled)
+{
+	static atomic_int calls;
+	accel_event *event;
+	accel_fence fence;
+	struct fixture f;
+
+	fixture_open(&f, NULL);
+	CHECK_OK(accel_event_create(f.device, &event));
+	blocker.awaited = accel_event_fence(event);
+	blocker.entered = 0;
+	CHECK_OK(accel_notify(accel_queue_fence(f.queue), block_on, NULL));
+	EVENTUALLY(blocker.entered);
+	CHECK_OK(accel_submit_host_call(f.queue, ACCEL_DESC(accel_host_call, count_call, &calls),
+					&fence));
+	EVENTUALLY(queue_info(f.queue).executed);
+	test_sleep(5 * ACCEL_MILLISECOND);
+	CHECK_OK(accel_cancel(fence));
+	CHECK_OK(accel_event_signal(event, ACCEL_OK, NULL));
+	CHECK_FAILS(accel_wait(fence, PATIENCE), ACCEL_CANCELLED, "before it started");
+	CHECK_EQ(calls, 0);
+	accel_event_destroy(event);
+	fixture_close(&f);
+}

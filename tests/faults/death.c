@@ -277,3 +277,25 @@ TEST(death, reaches_callbacks_pollers_and_other_devices_but_waits_for_a_host_cal
 	fixture_close(&f);
 	fixture_close(&other);
 }
+
+static void note_slowly(void *context, accel_status status, const char *message)
+{
+	test_sleep(20 * ACCEL_MILLISECOND);
+	note_status(context, status, message);
+}
+
+TEST(death, closing_waits_for_the_callbacks_of_the_work_that_it_cancels)
+{
+	accel_device_options options = { sizeof(options), .close_timeout_ns = ACCEL_MILLISECOND };
+	static _Atomic accel_status notified;
+	struct fixture f = { 0 };
+	accel_fence fence;
+
+	CHECK_OK(accel_device_open(NULL, &options, &f.device));
+	CHECK_OK(accel_queue_create(f.device, NULL, &f.queue));
+	CHECK_OK(accel_module_load(f.device, MODULE_PATH("hostile"), &f.module));
+	CHECK_OK(accel_submit(f.queue, fixture_thunk(&f, "hang", "", NULL), NULL, 0, &fence));
+	CHECK_OK(accel_notify(fence, note_slowly, &notified));
+	fixture_close(&f);
+	CHECK_EQ(notified, ACCEL_CANCELLED);
+}

@@ -185,3 +185,43 @@ TEST(fast_path, an_idle_device_uses_no_cpu)
 	EVENTUALLY(stays_off_the_cpu(device_info(f.device).pid));
 	fixture_close(&f);
 }
+
+/* Whether a thousand calls in a row needed next to no doorbell. */
+static bool is_polled(struct fixture *f, accel_thunk *thunk)
+{
+	uint64_t doorbells = queue_info(f->queue).doorbells;
+
+	for (int i = 0; i < 1000; i++)
+		CHECK_OK(fixture_run(f, thunk, NULL, 0));
+	return queue_info(f->queue).doorbells - doorbells < 10;
+}
+
+TEST(fast_path, survives_a_long_kernel_on_another_queue)
+{
+	uint64_t give_up = test_now() + PATIENCE;
+	accel_queue *slow;
+	accel_thunk *thunk;
+	accel_thunk *gate;
+	accel_buffer *state;
+	struct fixture f;
+	bool polled = false;
+
+	fixture_open(&f, MODULE_PATH("probe"));
+	if (!device_info(f.device).spin_ns)
+		test_skip("spinning needs two CPUs");
+	thunk = fixture_thunk(&f, "sum", "", NULL);
+	gate = fixture_thunk(&f, "gate", "-> s64[2]", NULL);
+	state = fixture_values(&f, 2);
+
+	/* The long kernel starts while its queue is being polled. */
+	is_polled(&f, thunk);
+	CHECK_OK(accel_submit(f.queue, gate, &state, 1, NULL));
+	slow = f.queue;
+	CHECK_OK(accel_queue_create(f.device, NULL, &f.queue));
+	while (!polled && test_now() < give_up)
+		polled = is_polled(&f, thunk);
+	gate_open((struct gate){ state });
+	CHECK(polled);
+	accel_queue_destroy(slow);
+	fixture_close(&f);
+}

@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #define POLLS_PER_CLOCK_READ 32
+#define MAX_SEATS 128u
 #define MIN_SPIN_NS 2000u
 #define STREAM_LAG_NS 2000u
 
@@ -35,11 +36,20 @@ struct port_queue {
 	uint64_t idle_since; /* when the polling began that ended in sleep */
 };
 
+/* The right to poll. There is one for every two CPUs, as each poller has a host thread to serve. */
+struct seat {
+	_Alignas(128) _Atomic(struct port_queue *) holder;
+	atomic_uint polls; /* stands still while the holder is in a kernel */
+	atomic_uint polls_seen;
+	_Atomic uint64_t seen_at;
+};
+
 struct workers {
 	struct port *port;
 	int epoll;
 	int stop;
-	atomic_int free_cpus; /* for polling; each poller has a host thread to leave room for */
+	uint32_t seat_count;
+	struct seat seats[MAX_SEATS];
 	uint32_t queue_count;
 	uint32_t thread_count;
 	pthread_t threads[ACCEL_MAX_QUEUES];
@@ -99,21 +109,38 @@ static void adapt_spin(struct port_queue *queue)
 	queue->idle_since = 0;
 }
 
-static bool take_cpu(struct workers *workers)
+/* Whether its holder has not begun to poll for longer than a poll lasts. */
+static bool is_abandoned(struct seat *seat, uint32_t spin_ns)
 {
-	int free_cpus = atomic_load(&workers->free_cpus);
+	unsigned polls = atomic_load_explicit(&seat->polls, memory_order_relaxed);
+	uint64_t now = port_clock_ns();
 
-	while (free_cpus > 0) {
-		if (atomic_compare_exchange_weak(&workers->free_cpus, &free_cpus, free_cpus - 1))
-			return true;
+	if (atomic_exchange(&seat->polls_seen, polls) != polls)
+		seat->seen_at = now;
+	return now > seat->seen_at + 2 * (uint64_t)spin_ns;
+}
+
+/* Giving a seat up around every kernel would cost short ones, so long ones have theirs taken. */
+static struct seat *take_seat(struct port_queue *queue)
+{
+	struct workers *workers = queue->workers;
+
+	for (uint32_t i = 0; i < 2 * workers->seat_count; i++) {
+		struct seat *seat = &workers->seats[i % workers->seat_count];
+		struct port_queue *holder = atomic_load(&seat->holder);
+
+		if ((!holder ||
+		     (i >= workers->seat_count && is_abandoned(seat, workers->port->spin_ns))) &&
+		    atomic_compare_exchange_strong(&seat->holder, &holder, queue))
+			return seat;
 	}
-	return false;
+	return NULL;
 }
 
 /* Steps the queue until it is asleep or parked. */
 static void drain(struct port_queue *queue)
 {
-	bool may_poll = false;
+	struct seat *seat = NULL;
 	enum fw_step step;
 
 	fw_queue_awake(queue->queue, (uint32_t)sched_getcpu());
@@ -122,12 +149,15 @@ static void drain(struct port_queue *queue)
 		step = fw_queue_step(queue->queue);
 		if (step != FW_EMPTY)
 			continue;
-		may_poll = may_poll || take_cpu(queue->workers);
-		if (may_poll)
-			step = poll_ring(queue);
+		if (!seat || atomic_load_explicit(&seat->holder, memory_order_relaxed) != queue)
+			seat = take_seat(queue);
+		if (!seat)
+			continue;
+		atomic_fetch_add_explicit(&seat->polls, 1, memory_order_relaxed);
+		step = poll_ring(queue);
 	} while (step == FW_RAN || !fw_queue_sleep(queue->queue));
-	if (may_poll)
-		atomic_fetch_add(&queue->workers->free_cpus, 1);
+	if (seat)
+		atomic_compare_exchange_strong(&seat->holder, &queue, NULL);
 }
 
 /* If another worker has the queue, it is told to look once more before it lets go. */
@@ -231,7 +261,9 @@ accel_status workers_create(struct port *port, char *message)
 		return fw_no_memory(message);
 	port->workers = workers;
 	workers->port = port;
-	workers->free_cpus = port->spin_ns ? (int)(port->cpus + 1) / 2 : 0;
+	workers->seat_count = port->spin_ns ? (port->cpus + 1) / 2 : 0;
+	if (workers->seat_count > MAX_SEATS)
+		workers->seat_count = MAX_SEATS;
 	for (uint32_t i = 0; i < ACCEL_MAX_QUEUES; i++)
 		workers->queues[i].workers = workers;
 

@@ -4,7 +4,8 @@
  *
  * A call that can fail returns an accel_status and leaves a message for accel_error_message().
  * It clears its out-parameter first. Every handle may be used from any thread. Handles may be
- * released in any order, also while work uses them, and releasing NULL does nothing.
+ * released in any order, also while work uses them, but not during a call that they were
+ * passed to. Releasing NULL does nothing.
  */
 #ifndef ACCEL_BASE_H
 #define ACCEL_BASE_H

@@ -49,7 +49,8 @@ ACCEL_API accel_status accel_device_open(const char *name, const accel_device_op
 					 accel_device **device);
 
 /*
- * Gives work and callbacks close_timeout_ns to end, cancels the rest and stops the device. Its
+ * Gives work and callbacks close_timeout_ns to end, cancels the rest, stops the device
+ * and gives the last callbacks a second more. Its
  * other handles must still be released. Until then buffers stay readable and fences keep their
  * results.
  */

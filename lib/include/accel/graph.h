@@ -3,7 +3,7 @@
  * A graph: work that is recorded once and launched as one command.
  *
  * The result is as if its nodes ran in the order of recording. A node waits for an earlier one
- * only if their slices overlap and one of the two writes, and others may run side by side. After
+ * if their slices overlap and one of the two writes, and others may run side by side. After
  * a node fails no more start. One graph may run on several queues at once.
  */
 #ifndef ACCEL_GRAPH_H

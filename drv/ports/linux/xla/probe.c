@@ -58,7 +58,10 @@ __attribute__((noreturn)) static void ask_in_child(void *handler, struct questio
 	_exit(0);
 }
 
-/* True also if there is no verdict: no child, or one stuck on a lock that another thread held. */
+/*
+ * True also if there can be no child. One that hangs gets a second try, since it may have been
+ * stuck on a lock that another thread held at the fork.
+ */
 static bool may_be_handler(XLA_FFI_Handler *handler)
 {
 	size_t page = (size_t)sysconf(_SC_PAGESIZE);
@@ -66,18 +69,23 @@ static bool may_be_handler(XLA_FFI_Handler *handler)
 		mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	bool plausible = true;
 	int how = 0;
-	pid_t child;
 
 	if (question == MAP_FAILED)
 		return true;
 	mprotect((char *)question + page, page, PROT_NONE);
-	prepare_question(question);
-	child = fork();
-	if (!child)
-		ask_in_child(handler, question);
-	if (child > 0) {
+	for (int tries = 0; tries < 2; tries++) {
+		pid_t child;
+
+		prepare_question(question);
+		child = fork();
+		if (!child)
+			ask_in_child(handler, question);
+		if (child < 0)
+			break;
 		TEMP_FAILURE_RETRY(waitpid(child, &how, 0));
-		plausible = question->answered || (WIFSIGNALED(how) && WTERMSIG(how) == SIGALRM);
+		plausible = question->answered;
+		if (!WIFSIGNALED(how) || WTERMSIG(how) != SIGALRM)
+			break;
 	}
 	munmap(question, 2 * page);
 	return plausible;
