@@ -205,3 +205,32 @@ TEST(ffi, one_thunk_runs_on_several_queues_at_once)
 	CHECK_EQ(value_of(&f, counter), QUEUES * CALLS + 1);
 	fixture_close(&f);
 }
+
+TEST(ffi, a_graph_has_several_futures_pending_at_once)
+{
+	struct gate gates[3];
+	accel_thunk *thunk;
+	accel_graph *graph;
+	accel_fence fence;
+	struct fixture f;
+
+	fixture_open_named(&f, "soft:threads=1", HANDLERS);
+	thunk = fixture_thunk(&f, "Gate", "-> s64[2]", NULL);
+	CHECK_OK(accel_graph_create(f.device, &graph));
+	for (int i = 0; i < 3; i++) {
+		gates[i].buffer = fixture_values(&f, 2);
+		CHECK_OK(accel_graph_add_call(
+			graph, thunk, ACCEL_DESC(accel_bindings, &WHOLE(gates[i].buffer), 1)));
+	}
+	CHECK_OK(accel_graph_finish(graph));
+	CHECK_OK(accel_submit_graph(f.queue, graph, NULL, 0, &fence));
+	for (int i = 0; i < 3; i++)
+		EVENTUALLY(__atomic_load_n(&VALUES(gates[i].buffer)[1], __ATOMIC_SEQ_CST));
+	for (int i = 0; i < 3; i++) {
+		CHECK_EQ(accel_wait(fence, ACCEL_MILLISECOND), ACCEL_DEADLINE_EXCEEDED);
+		gate_open(gates[i]);
+	}
+	CHECK_OK(accel_wait(fence, PATIENCE));
+	accel_graph_destroy(graph);
+	fixture_close(&f);
+}
