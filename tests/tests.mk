@@ -33,6 +33,8 @@ $(O)/tests/unit: $(call objects,drv/kernels/product.c drv/kernels/simd_*.c)
 $(O)/tests/conformance: $(call objects,tests/conformance/*.c) $(HARNESS_OBJS) $(RUNTIME)
 	$(call link_test,$(USE_LIB))
 
+$(O)/lib/accel/accel-soft: $(if $(filter tsan,$(SANITIZE)),$(call objects,tests/tsan/device.c))
+
 # The same, with the device on threads of the test's own process, where TSan can see both sides.
 $(O)/obj/tests/thread-port/%.o: SUITE_CFLAGS = -Idrv
 $(O)/tests/conformance-thread: $(call objects,tests/conformance/*.c tests/thread-port/*.c) \
