@@ -154,6 +154,7 @@ TEST(fast_path, makes_no_system_call_and_no_allocation)
 	test_in_child(count_costs);
 }
 
+#ifndef __SANITIZE_THREAD__ /* whose own thread wakes ten times a second */
 static uint64_t cpu_time(pid_t pid)
 {
 	struct timespec used;
@@ -185,6 +186,8 @@ TEST(fast_path, an_idle_device_uses_no_cpu)
 	EVENTUALLY(stays_off_the_cpu(device_info(f.device).pid));
 	fixture_close(&f);
 }
+
+#endif
 
 /* Whether a thousand calls in a row needed next to no doorbell. */
 static bool is_polled(struct fixture *f, accel_thunk *thunk)

@@ -185,7 +185,9 @@ static void use_inherited_handles(void)
 	CHECK_FAILS(accel_buffer_create(parent.device, ACCEL_DESC(accel_buffer_desc), &buffer),
 		    ACCEL_FAILED_PRECONDITION, "before fork()");
 	fixture_close(&parent);
+#ifndef __SANITIZE_THREAD__ /* which cannot start a thread after a fork that left others behind */
 	check_device_works();
+#endif
 }
 
 TEST(host, a_forked_child_needs_its_own_device)
