@@ -92,7 +92,7 @@ void bench_threads(void)
 	report("8_threads_pipelined_per_us", series_median(&rates[1][1]), "one thread",
 	       series_median(&rates[1][0]), AT_LEAST, 0.5);
 	report("8_threads_waiting_per_us", series_median(&rates[0][1]), "one thread",
-	       series_median(&rates[0][0]), NO_TARGET, 0);
+	       series_median(&rates[0][0]), AT_LEAST, 0.5);
 	for (int i = 0; i < THREADS; i++)
 		accel_queue_destroy(clients[i].queue);
 	subject_close(&subject);
