@@ -208,7 +208,7 @@ TEST(ffi, one_thunk_runs_on_several_queues_at_once)
 
 TEST(ffi, a_graph_has_several_futures_pending_at_once)
 {
-	struct gate gates[3];
+	struct gate gates[3] = { 0 };
 	accel_thunk *thunk;
 	accel_graph *graph;
 	accel_fence fence;
