@@ -33,7 +33,9 @@ accelctl - inspect accelerators and run kernels on them
 	or *--json* asks. What a kernel prints goes to standard error.
 
 *bench*
-	Measures the device's dispatch latency with an empty kernel.
+	Measures the device's dispatch latency with an empty kernel and three buffers.
+	With *--module*, it times that module's target _empty_, which gets two
+	arguments and a result of shape f32[256].
 
 # OPTIONS
 
@@ -182,7 +184,9 @@ standard output, the report of *--repeat* or *--json* goes to standard error.
 	_max_ns_ and _mean_ns_.
 
 *bench*
-	A flat object of figures, each with its unit in its key.
+	_round_trip_p50_ns_ and _round_trip_p99_ns_ (a submit and a wait, with the
+	device awake), _pipelined_ns_ (each call, back to back), _wake_p50_ns_ (a
+	round trip with the device asleep) and _open_ms_ (open to first result).
 
 Errors are always text on standard error. In JSON, a byte that is not UTF-8
 becomes U+FFFD. In text, such bytes and control characters appear as \\xNN.

@@ -139,7 +139,8 @@ accel_device_info check_device_works(void)
 	snprintf(io, sizeof(io), "%s", info.io);
 	snprintf(reason, sizeof(reason), "%s", info.io_reason);
 	fixture_close(&f);
-	CHECK(is_gone(info.pid));
+	/* Where SIGCHLD is ignored the kernel reaps it, a moment after it has died. */
+EVENTUALLY(is_gone(info.pid));
 	return (accel_device_info){
 		.io = io, .io_reason = reason, .threads = info.threads, .spin_ns = info.spin_ns
 	};
