@@ -140,7 +140,7 @@ accel_device_info check_device_works(void)
 	snprintf(reason, sizeof(reason), "%s", info.io_reason);
 	fixture_close(&f);
 	/* Where SIGCHLD is ignored the kernel reaps it, a moment after it has died. */
-EVENTUALLY(is_gone(info.pid));
+	EVENTUALLY(is_gone(info.pid));
 	return (accel_device_info){
 		.io = io, .io_reason = reason, .threads = info.threads, .spin_ns = info.spin_ns
 	};
