@@ -48,9 +48,7 @@ accel_status fw_frame_blame(struct fw_frame *frame, accel_status status)
 	if (!cause[0])
 		fw_say(cause, "it returned status %d and no message", (int)status);
 	fw_say(frame->message, "kernel '%s': %s", frame->call.target, cause);
-	if (status == ACCEL_DEADLINE_EXCEEDED)
-		return ACCEL_ABORTED;
-	return status > ACCEL_OK && status <= ACCEL_UNAUTHENTICATED ? status : ACCEL_UNKNOWN;
+	return accel_failure_code(status);
 }
 
 accel_status fw_frame_apply_rule(struct fw_frame *frame, const accel_kernel *kernel,

@@ -59,7 +59,7 @@ void fw_queue_poke(struct fw_queue *queue);
 
 static inline bool fw_queue_cancelled(const struct fw_queue *queue)
 {
-	return accel_read_once(&queue->ring.cancels[queue->seq & queue->ring.mask]) == queue->seq;
+	return accel_ring_cancelled(&queue->ring, queue->seq);
 }
 
 /* Asks the host for a step of the current command. Then its status, or FW_PENDING_LONG. */

@@ -100,14 +100,6 @@ static inline void device_wake_closer(const accel_device *device)
 /* The device wrote something impossible, and will be stopped. Takes no lock. */
 __attribute__((cold)) void device_fault(accel_device *device, const char *what);
 
-/* A failure that the device reports must not read as success, or as one of the host's own. */
-static inline accel_status status_from_device(accel_status status)
-{
-	if (status == ACCEL_DEADLINE_EXCEEDED)
-		return ACCEL_ABORTED;
-	return status > ACCEL_OK && status <= ACCEL_UNAUTHENTICATED ? status : ACCEL_UNKNOWN;
-}
-
 /* The body of the thread that talks to the device. It returns when the device has stopped. */
 void *service_main(void *arg);
 

@@ -139,7 +139,7 @@ static accel_status read_reply(struct accel_reply *reply)
 	if (!reply->status)
 		return ACCEL_OK;
 	reply->message[sizeof(reply->message) - 1] = '\0';
-	return fail(status_from_device(reply->status), "%s", reply->message);
+	return fail(accel_failure_code(reply->status), "%s", reply->message);
 }
 
 accel_status request_call(accel_device *device, struct request *request, struct accel_reply *reply)

@@ -36,7 +36,7 @@ static void awaited_ended(struct watch *watch)
 	if (step->device != bridge->source->object.device)
 		device_wake_service(step->device);
 	else if (step->queue)
-		step_serve(step->queue, step_ticket(step->queue));
+		step_serve(step->queue);
 	unhook(bridge);
 }
 
@@ -101,7 +101,7 @@ accel_status accel_cancel(accel_fence fence)
 		queue_mark_cancelled(queue, fence.seq);
 	/* The device cannot end a step by itself, as it cannot know whether a function is running.
 	 */
-	step_serve(queue, step_ticket(queue));
+	step_serve(queue);
 	device_unlock(device);
 	return ACCEL_OK;
 }

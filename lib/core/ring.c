@@ -155,7 +155,7 @@ static bool read_completions(accel_queue *queue, uint64_t done)
 		if (seq > done)
 			break;
 		if (status)
-			history_fail(history, seq, status_from_device(status), completion->message);
+			history_fail(history, seq, accel_failure_code(status), completion->message);
 		else
 			history_resume(history, seq);
 		last = seq;

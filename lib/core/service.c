@@ -53,15 +53,8 @@ static void attend_to_queues(accel_device *device)
 {
 	/* A queue that a watch releases stays in memory until the lock is dropped. */
 	for (uint32_t i = 0; i < device->ids[OBJECT_QUEUE].issued; i++) {
-		accel_queue *queue = device->queues[i];
-
-		if (!queue)
-			continue;
-		/* In this order, so that the callbacks of earlier work precede a host call. */
-		uint64_t ticket = step_ticket(queue);
-
-		watch_flush(queue);
-		step_serve(queue, ticket);
+		if (device->queues[i])
+			step_attend(device->queues[i]);
 	}
 }
 

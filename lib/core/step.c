@@ -47,9 +47,7 @@ static void answer(accel_queue *queue, accel_status status, const char *message)
 
 static bool is_cancelled(const struct step *step)
 {
-	const struct accel_ring *ring = &step->queue->ring;
-
-	return accel_read_once(&ring->cancels[step->end.seq & ring->mask]) == step->end.seq;
+	return accel_ring_cancelled(&step->queue->ring, step->end.seq);
 }
 
 /*
@@ -108,14 +106,14 @@ static void run_step(struct task *task)
 	device_unlock(device);
 }
 
-uint64_t step_ticket(const accel_queue *queue)
+static uint64_t latest_ticket(const accel_queue *queue)
 {
 	/* Pairs with the device's publishing of its request. */
 	return list_empty(&queue->steps) ? queue->ticket
 					 : accel_acquire(&queue->ring.header->host_request.ticket);
 }
 
-void step_serve(accel_queue *queue, uint64_t ticket)
+static void serve(accel_queue *queue, uint64_t ticket)
 {
 	const struct accel_ring_header *header = queue->ring.header;
 	struct step *step;
@@ -139,22 +137,32 @@ void step_serve(accel_queue *queue, uint64_t ticket)
 	}
 }
 
+void step_serve(accel_queue *queue)
+{
+	serve(queue, latest_ticket(queue));
+}
+
+/* In this order, so that the callbacks of earlier work precede a host call. */
+void step_attend(accel_queue *queue)
+{
+	uint64_t ticket = latest_ticket(queue);
+
+	watch_flush(queue);
+	serve(queue, ticket);
+}
+
 static void enlist(struct step *step, accel_fence fence)
 {
 	accel_queue *queue = fence.queue;
-	uint64_t ticket;
 
 	step->queue = queue;
 	step->task.run = run_step;
 	step->end = (struct watch){ .seq = fence.seq, .fire = command_ended };
 	list_append(&queue->steps, &step->link);
-	if (!watch_add(queue, &step->end)) {
+	if (watch_add(queue, &step->end))
+		step_attend(queue);
+	else
 		command_ended(&step->end);
-		return;
-	}
-	ticket = step_ticket(queue);
-	watch_flush(queue);
-	step_serve(queue, ticket);
 }
 
 accel_status step_push(accel_queue *queue, struct step *step, uint8_t op, uint32_t object,

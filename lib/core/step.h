@@ -35,8 +35,10 @@ accel_status step_push(accel_queue *queue, struct step *step, uint8_t op, uint32
 /* Under the device's lock, unless the step has no run. */
 void step_drop(struct step *step);
 
-/* Under the device's lock: its latest request, and taking that up if there is anything to do. */
-uint64_t step_ticket(const accel_queue *queue);
-void step_serve(accel_queue *queue, uint64_t ticket);
+/* Under the device's lock: takes its latest request up, if there is anything to do. */
+void step_serve(accel_queue *queue);
+
+/* The same, after firing the queue's watches that are due. */
+void step_attend(accel_queue *queue);
 
 #endif

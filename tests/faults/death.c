@@ -87,8 +87,7 @@ static void kill_under_waiters(const char *name)
 	accel_fence before;
 
 	fixture_open(&bystander, NULL);
-	CHECK_OK(accel_device_open(name, NULL, &f.device));
-	CHECK_OK(accel_queue_create(f.device, NULL, &f.queue));
+	fixture_open_named(&f, name, NULL);
 	kept = fixture_buffer(&f, "kept", 5);
 	CHECK_OK(accel_submit(f.queue, fixture_thunk(&f, "noop", "", NULL), NULL, 0, &before));
 	CHECK_OK(accel_wait(before, PATIENCE));

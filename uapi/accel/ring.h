@@ -194,6 +194,22 @@ static inline struct accel_ring accel_ring_at(void *memory, uint32_t depth)
 #define accel_announce(p, value) ((void)__atomic_exchange_n(p, value, __ATOMIC_SEQ_CST))
 #define accel_check(p) __atomic_load_n(p, __ATOMIC_SEQ_CST)
 
+static inline bool accel_ring_cancelled(const struct accel_ring *ring, uint64_t seq)
+{
+	return accel_read_once(&ring->cancels[seq & ring->mask]) == seq;
+}
+
+/*
+ * The code under which a failure may be reported: one that reads neither as success, nor as "not
+ * yet", nor as one of the host's own. The device applies this, and the host again.
+ */
+static inline accel_status accel_failure_code(accel_status status)
+{
+	if (status == ACCEL_DEADLINE_EXCEEDED)
+		return ACCEL_ABORTED;
+	return status > ACCEL_OK && status <= ACCEL_UNAUTHENTICATED ? status : ACCEL_UNKNOWN;
+}
+
 /* The body of a polling loop. */
 static inline void accel_relax(void)
 {
