@@ -51,7 +51,8 @@ $(O)/.ready: | need-build
 
 # The library
 
-LIB_OBJS := $(call objects,lib/core/*.c lib/memory/*.c lib/thunk/*.c drv/transport/*.c)
+LIB_OBJS := $(call objects,lib/core/*.c lib/memory/*.c lib/thunk/*.c lib/program/*.c \
+	drv/transport/*.c)
 LIB_LIBS = $(call pkg_libs,liburing)
 TRANSPORT_CFLAGS = -Idrv $(call pkg_cflags,liburing)
 
