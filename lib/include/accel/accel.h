@@ -10,6 +10,7 @@
 #include <accel/event.h>
 #include <accel/fence.h>
 #include <accel/graph.h>
+#include <accel/layout.h>
 #include <accel/module.h>
 #include <accel/queue.h>
 #include <accel/shape.h>
