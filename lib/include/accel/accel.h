@@ -11,6 +11,7 @@
 #include <accel/fence.h>
 #include <accel/graph.h>
 #include <accel/hlo.h>
+#include <accel/layout.h>
 #include <accel/module.h>
 #include <accel/queue.h>
 #include <accel/shape.h>
