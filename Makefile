@@ -94,6 +94,7 @@ $(O)/obj/drv/firmware/%.o: PART_CFLAGS = -Idrv -ffreestanding -fbuiltin \
 	-DFIRMWARE_VERSION='"$(VERSION)"'
 $(O)/obj/drv/ports/%.o: PART_CFLAGS = -Idrv
 $(O)/obj/drv/kernels/%.o: PART_CFLAGS = $(call pkg_cflags,openblas)
+$(call objects,drv/kernels/arithmetic.c drv/kernels/convert.c): PART_CFLAGS = -ftree-vectorize
 
 # It exports the XlaCustomCallStatus functions to modules.
 $(O)/lib/accel/accel-soft: $(FIRMWARE_OBJS) $(PORT_OBJS)

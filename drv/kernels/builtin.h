@@ -10,21 +10,21 @@
 
 #include <accel/kernel.h>
 
-#define ARITHMETIC "f32|s32, f32|s32 -> f32|s32"
+/* Their shape rules check the types, which are too many to list. */
+#define ARITHMETIC "any, any -> any"
 
 /* Name, shape rule, signature, attributes and summary. */
-#define BUILTIN_KERNELS(X)                                                                  \
-	X(noop, noop_shapes, NULL, NULL, "does nothing, with any operands")                 \
-	X(copy, like_argument_shapes, "any -> any", "", "copies an array")                  \
-	X(add, elementwise_shapes, ARITHMETIC, "", "a + b, element by element")             \
-	X(subtract, elementwise_shapes, ARITHMETIC, "", "a - b, element by element")        \
-	X(multiply, elementwise_shapes, ARITHMETIC, "", "a * b, element by element")        \
-	X(divide, elementwise_shapes, ARITHMETIC, "", "a / b, element by element")          \
-	X(maximum, elementwise_shapes, ARITHMETIC, "",                                      \
-	  "the larger of a and b, element by element")                                      \
-	X(matmul, matmul_shapes, "f32|s8, f32|s8 -> f32|s32", "", "[m,k] x [k,n] -> [m,n]") \
-	X(softmax, row_shapes, "f32 -> f32", "", "exp(x) / sum(exp(x)) on the last axis")   \
-	X(rms_norm, rms_norm_shapes, "f32 -> f32", "eps",                                   \
+#define BUILTIN_KERNELS(X)                                                                      \
+	X(noop, noop_shapes, NULL, NULL, "does nothing, with any operands")                     \
+	X(copy, like_argument_shapes, "any -> any", "", "copies an array")                      \
+	X(add, elementwise_shapes, ARITHMETIC, "", "a + b, element by element")                 \
+	X(subtract, elementwise_shapes, ARITHMETIC, "", "a - b, element by element")            \
+	X(multiply, elementwise_shapes, ARITHMETIC, "", "a * b, element by element")            \
+	X(divide, elementwise_shapes, ARITHMETIC, "", "a / b, element by element")              \
+	X(maximum, maximum_shapes, ARITHMETIC, "", "the larger of a and b, element by element") \
+	X(matmul, matmul_shapes, ARITHMETIC, "narrow", "[m,k] x [k,n] -> [m,n]")                \
+	X(softmax, row_shapes, "f32 -> f32", "", "exp(x) / sum(exp(x)) on the last axis")       \
+	X(rms_norm, rms_norm_shapes, "f32 -> f32", "eps",                                       \
 	  "x / sqrt(mean(x^2) + eps) on the last axis")
 
 #define DECLARE_KERNEL(name, shapes, ...)                    \
@@ -45,6 +45,9 @@ void set_result_shape(const accel_call *call, accel_shape *result, const accel_t
 
 /* Fails with "WHAT, not f32[2] and f32[3]", which names the call's two arguments. */
 accel_status refuse_arguments(const accel_call *call, const char *what);
+
+/* Fails unless the call's two arguments have one type, an integer or a real float. */
+accel_status check_real_arguments(const accel_call *call);
 
 static inline size_t tensor_size(const accel_tensor *tensor)
 {

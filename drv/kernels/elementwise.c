@@ -1,48 +1,54 @@
 /* SPDX-License-Identifier: MIT */
-/* add, subtract, multiply, divide and maximum. The arithmetic is in simd/elementwise.h. */
+/* add, subtract, multiply, divide and maximum: checks them and shares them out. */
+#include "arithmetic.h"
 #include "builtin.h"
-#include "simd.h"
 
 #define GRAIN_ELEMENTS ((size_t)64 * 1024)
 
-/* Both types have 32 bits, so only the loop needs to know which it is. */
 struct job {
-	simd_binary_fn *loop;
-	uint32_t *out;
-	const uint32_t *a;
-	const uint32_t *b;
+	const accel_call *call;
+	enum simd_op op;
 };
 
-accel_status elementwise_shapes(const accel_call *call, accel_shape *results)
+static accel_status equal_shapes(const accel_call *call, accel_shape *results)
 {
-	if (call->args[0].dtype != call->args[1].dtype)
-		return refuse_arguments(call, "the arguments must have the same element type");
 	if (!shapes_may_match(&call->args[0], &call->args[1]))
 		return refuse_arguments(call, "the arguments must have the same shape");
 	return like_argument_shapes(call, results);
 }
 
+accel_status elementwise_shapes(const accel_call *call, accel_shape *results)
+{
+	return check_real_arguments(call) ?: equal_shapes(call, results);
+}
+
+/* The others have logical operations of their own in XLA, but JAX's maximum of bools is this. */
+accel_status maximum_shapes(const accel_call *call, accel_shape *results)
+{
+	if (call->args[0].dtype == ACCEL_PRED && call->args[1].dtype == ACCEL_PRED)
+		return equal_shapes(call, results);
+	return elementwise_shapes(call, results);
+}
+
 static void run_range(void *context, size_t begin, size_t end)
 {
 	const struct job *job = context;
+	const accel_tensor *args = job->call->args;
+	accel_dtype dtype = args[0].dtype == ACCEL_PRED ? ACCEL_U8 : args[0].dtype;
+	size_t offset = begin * accel_dtype_size(dtype);
 
-	job->loop(job->out + begin, job->a + begin, job->b + begin, end - begin);
+	arithmetic(job->op, dtype, (char *)job->call->results[0].data + offset,
+		   (const char *)args[0].data + offset, (const char *)args[1].data + offset,
+		   end - begin);
 }
 
 static accel_status elementwise(const accel_call *call, enum simd_op op)
 {
-	const accel_tensor *result = &call->results[0];
-	const struct simd *simd = simd_best();
-	struct job job = {
-		.loop = result->dtype == ACCEL_F32 ? simd->f32[op] : simd->s32[op],
-		.out = result->data,
-		.a = call->args[0].data,
-		.b = call->args[1].data,
-	};
+	size_t count = call->results[0].count;
 	accel_status status = check_in_place(call);
 
-	if (!status && result->count)
-		run_ranges(call, result->count, GRAIN_ELEMENTS, run_range, &job);
+	if (!status && count)
+		run_ranges(call, count, GRAIN_ELEMENTS, run_range, &(struct job){ call, op });
 	return status;
 }
 

@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-/* matmul: checks a product and shares it out. blas.c and simd/product_s8.h do the arithmetic. */
+/* matmul: checks a product and shares it out. blas.c and simd/product_*.h do the arithmetic. */
 #include "builtin.h"
+#include "convert.h"
 #include "product.h"
 #include "simd.h"
 
 struct job {
 	struct product whole;
 	struct product_grid grid;
+	accel_dtype dtype;	      /* of whole.a and whole.b */
 	struct simd_packing *packing; /* for s8: one for each block */
 };
 
@@ -15,23 +17,36 @@ static bool beyond_blas(const accel_tensor *matrix)
 	return matrix->dims[0] > PRODUCT_F32_LIMIT || matrix->dims[1] > PRODUCT_F32_LIMIT;
 }
 
+/* A narrow type's result may also be of its wide type. That of s8 is, unless it asks not to be. */
+static accel_status choose_type(const accel_call *call, accel_dtype given, accel_dtype *dtype)
+{
+	accel_dtype own = call->args[0].dtype;
+	int64_t stays_narrow = own != ACCEL_S8 && given != wide_type(own);
+	accel_status status = accel_call_attr_int(call, "narrow", &stays_narrow);
+
+	*dtype = stays_narrow ? own : wide_type(own);
+	return status;
+}
+
 accel_status matmul_shapes(const accel_call *call, accel_shape *results)
 {
 	const accel_tensor *a = &call->args[0];
 	const accel_tensor *b = &call->args[1];
+	accel_dtype dtype;
+	accel_status status =
+		check_real_arguments(call) ?: choose_type(call, results[0].dtype, &dtype);
 
-	if (a->dtype != b->dtype)
-		return refuse_arguments(call, "the arguments must have the same element type");
+	if (status)
+		return status;
 	if (a->rank != 2 || b->rank != 2)
 		return refuse_arguments(call, "the arguments must have two dimensions each");
 	if (!dims_may_match(a->dims[1], b->dims[0]))
 		return refuse_arguments(call, "the inner dimensions must agree: "
 					      "the shapes must be [m,k] and [k,n]");
-	if (a->dtype == ACCEL_F32 && (beyond_blas(a) || beyond_blas(b)))
+	if (wide_type(a->dtype) == ACCEL_F32 && (beyond_blas(a) || beyond_blas(b)))
 		return refuse_arguments(call, "f32 shapes must have dimensions up to 2147483647");
 
 	int64_t dims[] = { a->dims[0], b->dims[1] };
-	accel_dtype dtype = a->dtype == ACCEL_F32 ? ACCEL_F32 : ACCEL_S32;
 
 	set_result_shape(call, &results[0],
 			 &(accel_tensor){ .dims = dims, .dtype = dtype, .rank = 2 });
@@ -41,35 +56,74 @@ accel_status matmul_shapes(const accel_call *call, accel_shape *results)
 static void run_blocks(void *context, size_t begin, size_t end)
 {
 	const struct job *job = context;
-	size_t element_size = job->packing ? sizeof(int8_t) : sizeof(float);
+	const struct simd *simd = simd_best();
+	size_t element_size = accel_dtype_size(job->dtype);
 
 	for (size_t i = begin; i < end; i++) {
 		struct product block = product_block(&job->whole, job->grid, i, element_size);
 
-		if (job->packing)
-			simd_best()->product_s8(&block, &job->packing[i]);
-		else
+		if (job->dtype == ACCEL_S8)
+			simd->product_s8(&block, &job->packing[i]);
+		else if (job->dtype == ACCEL_F32)
 			product_f32(&block);
+		else if (job->dtype == ACCEL_F64)
+			simd->product_f64(&block);
+		else if (element_size == sizeof(uint32_t))
+			simd->product_u32(&block);
+		else
+			simd->product_u64(&block);
 	}
+}
+
+/* Scratch memory holds s8's packing or the widened arguments, then sums that are to be narrowed. */
+static accel_status lay_out_scratch(const accel_call *call, struct job *job, size_t blocks)
+{
+	const accel_tensor *a = &call->args[0];
+	const accel_tensor *b = &call->args[1];
+	const accel_tensor *c = &call->results[0];
+	bool widens = job->dtype != a->dtype;
+	size_t packing = job->dtype == ACCEL_S8 ? blocks * sizeof(*job->packing) : 0;
+	size_t arguments = widens ? (a->count + b->count) * sizeof(uint32_t) : 0;
+	size_t sums = c->dtype != wide_type(c->dtype) ? c->count * sizeof(uint32_t) : 0;
+	size_t size = packing + arguments + sums;
+	uint32_t *scratch = size ? accel_call_scratch(call, size) : NULL;
+
+	if (!scratch)
+		return size ? accel_call_fail(call, ACCEL_RESOURCE_EXHAUSTED,
+					      "no room for %zu bytes of scratch memory", size)
+			    : ACCEL_OK;
+	job->packing = (struct simd_packing *)scratch;
+	if (widens) {
+		widen(scratch, a->data, a->dtype, a->count);
+		widen(scratch + a->count, b->data, b->dtype, b->count);
+		job->whole.a = scratch;
+		job->whole.b = scratch + a->count;
+	}
+	if (sums)
+		job->whole.c = (char *)scratch + packing + arguments;
+	return ACCEL_OK;
 }
 
 static accel_status multiply(const accel_call *call, const struct product *whole)
 {
-	struct job job = { .whole = *whole, .grid = product_plan(whole, call->threads) };
+	const accel_tensor *c = &call->results[0];
+	accel_dtype dtype = call->args[0].dtype;
+	struct job job = {
+		.whole = *whole,
+		.grid = product_plan(whole, call->threads),
+		.dtype = dtype == ACCEL_S8 ? dtype : wide_type(dtype),
+	};
 	size_t blocks = job.grid.rows * job.grid.columns;
+	accel_status status = lay_out_scratch(call, &job, blocks);
 
-	if (call->args[0].dtype == ACCEL_S8) {
-		size_t size = blocks * sizeof(*job.packing);
-
-		job.packing = accel_call_scratch(call, size);
-		if (!job.packing)
-			return accel_call_fail(call, ACCEL_RESOURCE_EXHAUSTED,
-					       "no room for %zu bytes of scratch memory", size);
-	}
+	if (status)
+		return status;
 	if (blocks == 1)
 		run_blocks(&job, 0, 1);
 	else
 		accel_call_parallel_for(call, blocks, 1, run_blocks, &job);
+	if (job.whole.c != c->data)
+		narrow(c->data, c->dtype, job.whole.c, c->count);
 	return ACCEL_OK;
 }
 

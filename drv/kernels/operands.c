@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Checks of shapes and of aliasing that several kernels need. */
 #include "builtin.h"
+#include "convert.h"
 
 bool shapes_may_match(const accel_tensor *a, const accel_tensor *b)
 {
@@ -48,6 +49,16 @@ accel_status refuse_arguments(const accel_call *call, const char *what)
 	return accel_call_fail(call, ACCEL_INVALID_ARGUMENT, "%s, not %s and %s", what,
 			       accel_call_shape_text(call, &call->args[0]),
 			       accel_call_shape_text(call, &call->args[1]));
+}
+
+accel_status check_real_arguments(const accel_call *call)
+{
+	if (call->args[0].dtype != call->args[1].dtype)
+		return refuse_arguments(call, "the arguments must have the same element type");
+	if (!is_real(call->args[0].dtype))
+		return refuse_arguments(call,
+					"the element type must be an integer or a real float");
+	return ACCEL_OK;
 }
 
 accel_status check_in_place(const accel_call *call)

@@ -60,6 +60,7 @@ static size_t cut(size_t length, size_t step, size_t parts, size_t index)
 struct product product_block(const struct product *whole, struct product_grid grid, size_t index,
 			     size_t element_size)
 {
+	size_t sum_size = element_size == sizeof(int8_t) ? sizeof(int32_t) : element_size;
 	size_t row = index / grid.columns;
 	size_t column = index % grid.columns;
 	size_t top = cut(whole->m, ROW_STEP, grid.rows, row);
@@ -68,7 +69,7 @@ struct product product_block(const struct product *whole, struct product_grid gr
 	return (struct product){
 		.a = (const char *)whole->a + top * whole->k * element_size,
 		.b = (const char *)whole->b + left * element_size,
-		.c = (uint32_t *)whole->c + top * whole->stride + left,
+		.c = (char *)whole->c + (top * whole->stride + left) * sum_size,
 		.m = cut(whole->m, ROW_STEP, grid.rows, row + 1) - top,
 		.n = cut(whole->n, COLUMN_STEP, grid.columns, column + 1) - left,
 		.k = whole->k,

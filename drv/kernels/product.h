@@ -15,10 +15,12 @@ static inline size_t smaller(size_t a, size_t b)
 struct product {
 	const void *a; /* its rows are k elements apart */
 	const void *b;
-	void *c; /* f32 or s32 */
+	void *c; /* of their type, or s32 if that is s8 */
 	size_t m, n, k;
 	size_t stride; /* elements from one row of b or c to the next */
 };
+
+typedef void product_fn(const struct product *p);
 
 /* c is cut into rows * columns blocks, none of them empty. */
 struct product_grid {

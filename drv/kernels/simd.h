@@ -43,6 +43,12 @@ struct simd {
 	void (*scale)(float *out, const float *in, size_t count, float factor);
 
 	void (*product_s8)(const struct product *p, struct simd_packing *packing);
+
+	/* c has the type of a and b. Integers wrap around, so their sign makes no difference. */
+	product_fn *product_f32;
+	product_fn *product_f64;
+	product_fn *product_u32;
+	product_fn *product_u64;
 };
 
 extern const struct simd simd_portable;

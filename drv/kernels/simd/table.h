@@ -12,6 +12,22 @@
 #include "product_s8.h"
 #include "rows.h"
 
+#define ELEMENT float
+#define PRODUCT tiled_f32
+#include "product_tiled.h"
+
+#define ELEMENT double
+#define PRODUCT tiled_f64
+#include "product_tiled.h"
+
+#define ELEMENT uint32_t
+#define PRODUCT tiled_u32
+#include "product_tiled.h"
+
+#define ELEMENT uint64_t
+#define PRODUCT tiled_u64
+#include "product_tiled.h"
+
 const struct simd SIMD_TABLE = {
 	.f32[SIMD_ADD] = add_f32_loop,
 	.f32[SIMD_SUBTRACT] = subtract_f32_loop,
@@ -28,4 +44,8 @@ const struct simd SIMD_TABLE = {
 	.square_sum = row_square_sum,
 	.scale = row_scale,
 	.product_s8 = product_s8,
+	.product_f32 = tiled_f32,
+	.product_f64 = tiled_f64,
+	.product_u32 = tiled_u32,
+	.product_u64 = tiled_u64,
 };
