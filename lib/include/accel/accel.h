@@ -13,6 +13,7 @@
 #include <accel/hlo.h>
 #include <accel/layout.h>
 #include <accel/module.h>
+#include <accel/program.h>
 #include <accel/queue.h>
 #include <accel/shape.h>
 #include <accel/thunk.h>
