@@ -29,25 +29,28 @@ static accel_status start_nothing(struct fw_queue *queue, uint32_t object, uint3
 static accel_status outside(struct fw_queue *queue)
 {
 	return fw_fail(queue->frame.message, ACCEL_INVALID_ARGUMENT,
-		       "a range lies outside its arena");
+		       "a range is read-only or lies outside its arena");
 }
 
 static accel_status start_copy(struct fw_queue *queue, uint32_t object, uint32_t word_count)
 {
 	const uint64_t *words = queue->words;
-	const void *from = fw_resolve(queue->fw, words[0], words[1], words[4]);
-	void *to = fw_resolve(queue->fw, words[2], words[3], words[4]);
+	const void *from = fw_resolve(queue->fw, words[0], words[1], words[4], false);
+	void *to = fw_resolve(queue->fw, words[2], words[3], words[4], true);
 
 	if (!from || !to)
 		return outside(queue);
-	fw_copy(queue->fw, to, from, (size_t)words[4]);
+	if (object & ACCEL_COPY_STREAMING)
+		fw_copy_streaming(queue->fw, to, from, (size_t)words[4]);
+	else
+		fw_copy(queue->fw, to, from, (size_t)words[4]);
 	return ACCEL_OK;
 }
 
 static accel_status start_fill(struct fw_queue *queue, uint32_t object, uint32_t word_count)
 {
 	const uint64_t *words = queue->words;
-	void *to = fw_resolve(queue->fw, words[0], words[1], words[2]);
+	void *to = fw_resolve(queue->fw, words[0], words[1], words[2], true);
 
 	if (!to)
 		return outside(queue);

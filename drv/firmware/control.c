@@ -7,8 +7,8 @@ static accel_status arena_create(struct fw *fw, const struct accel_request *requ
 				 struct accel_reply *reply, void **object)
 {
 	struct port_arena *arena = NULL;
-	accel_status status =
-		port_arena_open(fw->port, request->arena.size, &arena, reply->message);
+	accel_status status = port_arena_open(fw->port, request->arena.kind, request->arena.size,
+					      &arena, reply->message);
 
 	*object = arena;
 	return status;
@@ -59,7 +59,7 @@ accel_status fw_request_data(struct fw *fw, const struct accel_request *request,
 {
 	const struct accel_span *span = &request->data;
 
-	*data = fw_resolve(fw, span->arena, span->offset, span->size);
+	*data = fw_resolve(fw, span->arena, span->offset, span->size, true);
 	if (!*data || span->offset % 128)
 		return fw_fail(message, ACCEL_INVALID_ARGUMENT,
 			       "the request's data is misaligned or lies outside arena %#x",

@@ -41,17 +41,21 @@ struct fw_thunk {
 	accel_tensor operands[];
 };
 
-/* The address of a range that a command names, or NULL unless it lies within that arena. */
-static inline void *fw_resolve(struct fw *fw, uint64_t arena_id, uint64_t offset, uint64_t size)
+/* The address of a range that a command names, or NULL, as port_arena_resolve(). */
+static inline void *fw_resolve(struct fw *fw, uint64_t arena_id, uint64_t offset, uint64_t size,
+			       bool writes)
 {
 	struct port_arena *arena = fw_table_find(&fw->tables[FW_ARENA], (uint32_t)arena_id);
 
-	return arena && !(arena_id >> 32) ? port_arena_resolve(arena, offset, size) : NULL;
+	return arena && !(arena_id >> 32) ? port_arena_resolve(arena, offset, size, writes) : NULL;
 }
 
 /* Both use several threads for a large size. */
 void fw_copy(struct fw *fw, void *to, const void *from, size_t size);
 void fw_fill(struct fw *fw, void *to, size_t size, uint64_t pattern);
+
+/* fw_copy() for ACCEL_COPY_STREAMING. */
+void fw_copy_streaming(struct fw *fw, void *to, const void *from, size_t size);
 
 /* A request's data, checked to lie in its arena. The host can still change it: copy, then check. */
 accel_status fw_request_data(struct fw *fw, const struct accel_request *request, void **data,

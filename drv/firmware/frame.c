@@ -183,11 +183,13 @@ accel_status fw_frame_run(struct fw_frame *frame, const struct fw_thunk *thunk,
 		accel_tensor *operand = &frame->operands[i];
 		uint64_t offset = words[2 * i + 1];
 
-		operand->data =
-			fw_resolve(frame->fw, words[2 * i], offset, fw_tensor_size(operand));
+		operand->data = fw_resolve(frame->fw, words[2 * i], offset, fw_tensor_size(operand),
+					   i >= thunk->arg_count);
 		if (!operand->data || !fw_tensor_aligned(operand, offset))
-			return fw_fail(frame->message, ACCEL_INVALID_ARGUMENT,
-				       "operand %zu is misaligned or lies outside its arena", i);
+			return fw_fail(
+				frame->message, ACCEL_INVALID_ARGUMENT,
+				"operand %zu is misaligned, read-only or lies outside its arena",
+				i);
 	}
 	return fw_frame_execute(frame, thunk);
 }

@@ -63,6 +63,7 @@ static accel_status shape_node(struct reader *reader, uint64_t header, struct fw
 static bool place_operands(struct reader *reader, struct fw_node *node, int64_t *dims)
 {
 	const struct fw_graph *graph = reader->graph;
+	size_t arg_count = node->thunk ? node->thunk->arg_count : node->op == ACCEL_OP_COPY;
 
 	for (size_t i = 0; i < node->operand_count; i++) {
 		accel_tensor tensor = reader->frame.operands[i];
@@ -80,6 +81,7 @@ static bool place_operands(struct reader *reader, struct fw_node *node, int64_t 
 		}
 		if (accel_dtype_size(tensor.dtype) > graph->memories[index].alignment)
 			graph->memories[index].alignment = accel_dtype_size(tensor.dtype);
+		graph->memories[index].written |= i >= arg_count;
 		node->operands[i] = (struct fw_operand){ tensor, offset, (uint32_t)index };
 	}
 	return true;

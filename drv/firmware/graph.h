@@ -10,6 +10,7 @@ struct fw_memory {
 	uint64_t offset;
 	uint64_t size;
 	uint32_t alignment; /* the largest element in it */
+	bool written;
 };
 
 struct fw_operand {

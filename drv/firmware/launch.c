@@ -96,10 +96,12 @@ static accel_status resolve_memories(struct fw_launch *launch)
 			memory.arena = queue->words[2 * i];
 			memory.offset = queue->words[2 * i + 1];
 		}
-		launch->bases[i] = fw_resolve(queue->fw, memory.arena, memory.offset, memory.size);
+		launch->bases[i] = fw_resolve(queue->fw, memory.arena, memory.offset, memory.size,
+					      memory.written);
 		if (!launch->bases[i] || memory.offset & (memory.alignment - 1))
 			return fw_fail(queue->frame.message, ACCEL_INVALID_ARGUMENT,
-				       "the graph's memory %zu is misaligned or outside its arena",
+				       "the graph's memory %zu is misaligned, read-only or outside "
+				       "its arena",
 				       i);
 	}
 	return ACCEL_OK;

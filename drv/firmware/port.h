@@ -82,16 +82,17 @@ void port_log(const char *target, const char *line);
 /* The kernel whose code this thread is about to run, or NULL, for the crash record. */
 void port_set_running(const char *target);
 
-/* Fills in the reply's threads, capabilities and description. */
+/* Fills in the reply's threads, capabilities, description and scratch_size. */
 accel_status port_start(struct port *port, const struct accel_request *hello,
 			struct accel_reply *reply);
 
-accel_status port_arena_open(struct port *port, uint64_t size, struct port_arena **arena,
-			     char *message);
+/* kind is one of the ACCEL_ARENA_*. */
+accel_status port_arena_open(struct port *port, uint32_t kind, uint64_t size,
+			     struct port_arena **arena, char *message);
 void port_arena_close(struct port_arena *arena);
 
-/* The address of a range, or NULL unless it lies within the arena. */
-void *port_arena_resolve(struct port_arena *arena, uint64_t offset, uint64_t size);
+/* The address of a range, or NULL unless it lies within the arena and that allows the use. */
+void *port_arena_resolve(struct port_arena *arena, uint64_t offset, uint64_t size, bool writes);
 
 /* *table is NULL if the code has no ACCEL_MODULE(). */
 accel_status port_module_open(struct port *port, const char *path, struct port_module **module,

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Copies and fills within device memory. */
+#include "common/stream.h"
 #include "firmware/firmware.h"
 
 /* A thread's least share: enough to outweigh waking it, and a multiple of any pattern. */
@@ -29,12 +30,25 @@ static void copy_range(void *context, size_t begin, size_t end)
 	__builtin_memcpy(transfer->to + begin, transfer->from + begin, end - begin);
 }
 
+static bool overlap(const void *to, const void *from, size_t size)
+{
+	return (uintptr_t)to - (uintptr_t)from < size || (uintptr_t)from - (uintptr_t)to < size;
+}
+
 void fw_copy(struct fw *fw, void *to, const void *from, size_t size)
 {
-	if ((uintptr_t)to - (uintptr_t)from < size || (uintptr_t)from - (uintptr_t)to < size)
+	if (overlap(to, from, size))
 		__builtin_memmove(to, from, size);
 	else
 		share_out(fw, size, copy_range, &(struct transfer){ to, from });
+}
+
+void fw_copy_streaming(struct fw *fw, void *to, const void *from, size_t size)
+{
+	if (overlap(to, from, size))
+		fw_copy(fw, to, from, size);
+	else
+		stream_copy(to, from, size);
 }
 
 static size_t least(size_t a, size_t b)

@@ -52,6 +52,11 @@ const char *io_explain(int error)
 	}
 }
 
+bool io_register(struct io *io, void *data, size_t size)
+{
+	return io->ring && !io_uring_register_buffers(io->ring, &(struct iovec){ data, size }, 1);
+}
+
 void io_close(struct io *io)
 {
 	if (!io->ring)
@@ -84,6 +89,17 @@ static struct io_op *end_op(struct io *io, struct io_op *op, int result)
 	return op;
 }
 
+static void prepare_read(struct io_uring_sqe *sqe, const struct io_op *op)
+{
+	if (op->read.registered)
+		io_uring_prep_read_fixed(sqe, op->fd, op->read.data, op->read.size, op->read.offset,
+					 0);
+	else
+		io_uring_prep_read(sqe, op->fd, op->read.data, op->read.size, op->read.offset);
+	if (op->read.on_worker)
+		sqe->flags |= IOSQE_ASYNC;
+}
+
 /*
  * A deadline is a linked, absolute timeout, so a wait that a signal cuts short can simply be
  * repeated, and no request ever needs cancelling.
@@ -98,6 +114,8 @@ static void queue_op(struct io *io, struct io_op *op)
 		io_uring_prep_poll_add(sqe, op->fd, POLLIN);
 	else if (op->kind == IO_SEND)
 		io_uring_prep_sendmsg(sqe, op->fd, op->message, MSG_NOSIGNAL);
+	else if (op->kind == IO_READ)
+		prepare_read(sqe, op);
 	else
 		io_uring_prep_recvmsg(sqe, op->fd, op->message, 0);
 	io_uring_sqe_set_data(sqe, op);
@@ -157,6 +175,8 @@ static int perform(struct io_op *op)
 		result = sendmsg(op->fd, op->message, MSG_DONTWAIT | MSG_NOSIGNAL);
 	else if (op->kind == IO_RECEIVE)
 		result = recvmsg(op->fd, op->message, MSG_DONTWAIT);
+	else if (op->kind == IO_READ)
+		result = pread(op->fd, op->read.data, op->read.size, (off_t)op->read.offset);
 	return result < 0 ? -errno : (int)result;
 }
 

@@ -10,13 +10,14 @@
 #include <stdint.h>
 #include <sys/socket.h>
 
-#define IO_MAX_OPS 4
+#define IO_MAX_OPS 8
 
 enum io_kind {
 	IO_EVENT, /* waits for an event, and clears it */
 	IO_POLL,  /* waits for fd to be readable */
 	IO_SEND,
 	IO_RECEIVE,
+	IO_READ, /* from a file */
 };
 
 /* It must stay in place from io_start() until io_wait() returns it. */
@@ -30,6 +31,13 @@ struct io_op {
 	bool queued;	/* on the ring */
 	uint64_t count; /* what IO_EVENT reads */
 	int64_t timespec[2];
+	struct {
+		void *data;
+		uint64_t offset;
+		uint32_t size;
+		bool registered; /* data lies in what io_register() was given */
+		bool on_worker;	 /* beside others, even if it would not block */
+	} read;
 };
 
 /* All zeros is an io without a ring. */
@@ -43,6 +51,9 @@ int io_use_ring(struct io *io);
 
 /* Why io_use_ring() gave this errno, for people. */
 const char *io_explain(int error);
+
+/* Pins memory for the ring's life, so that reads need not. False if it cannot. */
+bool io_register(struct io *io, void *data, size_t size);
 
 void io_close(struct io *io);
 

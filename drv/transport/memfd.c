@@ -43,37 +43,70 @@ static const char *limit_hint(int error)
 }
 
 /* Returns an errno. */
-static int create_mapped(const char *name, uint64_t size, bool huge, struct dma *dma)
+static int create_mapped(const char *name, uint64_t size, unsigned flags, struct dma *dma)
 {
-	int fd = create(name, huge ? HUGE_2MB : 0, size);
+	int seals = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL;
+	int fd = create(name, flags & MEMFD_HUGE ? HUGE_2MB : 0, size);
 	int error;
 
 	if (fd < 0)
 		return errno;
+	if (flags & MEMFD_ONE_WRITER)
+		seals |= F_SEAL_FUTURE_WRITE;
 	/* Huge pages are taken now: past a cgroup's limit, touching one would be a SIGBUS. */
-	error = huge ? fallocate(fd, 0, 0, (off_t)size) : ftruncate(fd, (off_t)size);
-	if (!error)
-		error = fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL);
-	*dma = (struct dma){ error ? NULL : map_aligned(fd, size), size, fd };
-	if (dma->base)
+	error = flags & MEMFD_HUGE ? fallocate(fd, 0, 0, (off_t)size) : ftruncate(fd, (off_t)size);
+	*dma = (struct dma){ error ? NULL : map_aligned(fd, size, true), size, fd };
+	if (dma->base && !fcntl(fd, F_ADD_SEALS, seals))
 		return 0;
 	error = errno;
-	close(fd);
+	if (dma->base)
+		memfd_free(dma);
+	else
+		close(fd);
 	return error;
 }
 
-accel_status memfd_alloc(const char *name, uint64_t size, bool huge, struct dma *dma)
+accel_status memfd_alloc(const char *name, uint64_t size, unsigned flags, struct dma *dma)
 {
 	int error;
 
 	size = (size + GRANULE - 1) / GRANULE * GRANULE;
-	if (huge && size % ACCEL_ARENA_ALIGNMENT == 0 && !create_mapped(name, size, true, dma))
+	if (flags & MEMFD_HUGE && size % ACCEL_ARENA_ALIGNMENT == 0 &&
+	    !create_mapped(name, size, flags, dma))
 		return ACCEL_OK;
-	error = create_mapped(name, size, false, dma);
+	error = create_mapped(name, size, flags & ~(unsigned)MEMFD_HUGE, dma);
 	if (error)
 		return fail_errno(error, "cannot make %llu bytes of shared memory%s",
 				  (unsigned long long)size, limit_hint(error));
 	return ACCEL_OK;
+}
+
+accel_status memfd_import(int fd, struct dma *dma)
+{
+	int seals = fcntl(fd, F_GET_SEALS);
+	struct stat info;
+	int error;
+
+	if (fstat(fd, &info))
+		return fail(ACCEL_INVALID_ARGUMENT, "it is not open");
+	/* Its owner could otherwise shrink it, and any access would be a SIGBUS. */
+	if (seals < 0 || !(seals & F_SEAL_SHRINK))
+		return fail(ACCEL_INVALID_ARGUMENT, "it is not a memfd with F_SEAL_SHRINK");
+	if (!info.st_size)
+		return fail(ACCEL_INVALID_ARGUMENT, "it is empty");
+	*dma = (struct dma){
+		.size = (uint64_t)info.st_size,
+		.handle = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1),
+		.frozen = seals & (F_SEAL_WRITE | F_SEAL_FUTURE_WRITE) ||
+			  (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY,
+	};
+	if (dma->handle >= 0)
+		dma->base = map_aligned(dma->handle, dma->size, !dma->frozen);
+	if (dma->base)
+		return ACCEL_OK;
+	error = errno;
+	fd_close(&dma->handle);
+	return fail_errno(error, "cannot map it");
 }
 
 void memfd_free(struct dma *dma)

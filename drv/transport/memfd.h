@@ -5,8 +5,17 @@
 
 #include "transport/transport.h"
 
-/* Rounds size up. With `huge` it uses the system's pool of huge pages if that has enough. */
-accel_status memfd_alloc(const char *name, uint64_t size, bool huge, struct dma *dma);
+enum {
+	MEMFD_HUGE = 1 << 0,	   /* from the system's pool of huge pages, if that has enough */
+	MEMFD_ONE_WRITER = 1 << 1, /* no later mapping or write() can change it */
+};
+
+/* Rounds size up. */
+accel_status memfd_alloc(const char *name, uint64_t size, unsigned flags, struct dma *dma);
+
+/* Maps another's, through a duplicate of fd. */
+accel_status memfd_import(int fd, struct dma *dma);
+
 void memfd_free(struct dma *dma);
 
 /* An unchangeable copy of a regular file. */

@@ -90,7 +90,7 @@ static accel_status process_open(struct transport **transport)
 	if (process->base.service_line < 0)
 		status = fail_errno(errno, "cannot create an eventfd");
 	else
-		status = memfd_alloc("accel-device", sizeof(struct accel_device_page), false,
+		status = memfd_alloc("accel-device", sizeof(struct accel_device_page), 0,
 				     &process->base.page);
 	if (!status)
 		status = start(process);
@@ -107,13 +107,26 @@ static accel_status process_open(struct transport **transport)
 static accel_status process_alloc(struct transport *transport, enum dma_use use, uint64_t size,
 				  struct dma *dma)
 {
-	static const char *const names[] = {
-		[DMA_BUFFERS] = "accel-buffers",
-		[DMA_CONTROL] = "accel-control",
-		[DMA_RINGS] = "accel-rings",
+	static const struct {
+		const char *name;
+		unsigned flags;
+	} memfds[] = {
+		[DMA_BUFFERS] = { "accel-buffers", MEMFD_HUGE },
+		[DMA_READ_ONLY] = { "accel-read-only", MEMFD_HUGE | MEMFD_ONE_WRITER },
+		[DMA_STAGING] = { "accel-staging", MEMFD_HUGE },
+		[DMA_CONTROL] = { "accel-control" },
+		[DMA_RINGS] = { "accel-rings" },
 	};
 
-	return memfd_alloc(names[use], size, use == DMA_BUFFERS, dma);
+	if (memfds[use].name)
+		return memfd_alloc(memfds[use].name, size, memfds[use].flags, dma);
+	*dma = (struct dma){ NULL, size, -1 };
+	return ACCEL_OK;
+}
+
+static accel_status process_import(struct transport *transport, int handle, struct dma *dma)
+{
+	return memfd_import(handle, dma);
 }
 
 static void process_free(struct transport *transport, struct dma *dma)
@@ -220,6 +233,7 @@ const struct transport_ops process_transport = {
 	.open = process_open,
 	.close = process_close,
 	.alloc = process_alloc,
+	.import = process_import,
 	.free = process_free,
 	.send = process_send,
 	.next = process_next,

@@ -11,13 +11,18 @@
 
 /* Memory that the device can be given. It reads as zeros at first. */
 struct dma {
-	void *base;
+	void *base; /* NULL if it is the device's own, and then there is no handle */
 	uint64_t size;
 	int handle;
+	bool frozen; /* not even the host may write it */
 };
 
 enum dma_use {
-	DMA_BUFFERS, /* worth huge pages */
+	DMA_BUFFERS,   /* worth huge pages */
+	DMA_READ_ONLY, /* likewise; only `base` can write it */
+	DMA_PRIVATE,
+	DMA_SCRATCH,
+	DMA_STAGING,
 	DMA_CONTROL,
 	DMA_RINGS,
 };
@@ -51,6 +56,8 @@ struct transport_ops {
 
 	accel_status (*alloc)(struct transport *transport, enum dma_use use, uint64_t size,
 			      struct dma *dma);
+	/* Takes in an exported handle, which stays the caller's. */
+	accel_status (*import)(struct transport *transport, int handle, struct dma *dma);
 	void (*free)(struct transport *transport, struct dma *dma);
 
 	/* The rest belong to the service thread, and use its io. */

@@ -3,12 +3,12 @@
 #include "core/device.h"
 
 #include "core/desc.h"
+#include "memory/buffer.h"
 #include "thunk/module.h"
 #include "transport/cpus.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/sysinfo.h>
 
 #define DEFAULT_CONTROL_TIMEOUT (30 * ACCEL_SECOND)
 #define DEFAULT_CLOSE_TIMEOUT (2 * ACCEL_SECOND)
@@ -27,6 +27,8 @@ static void device_free(accel_device *device)
 		device->transport->ops->close(device->transport);
 	for (int kind = 0; kind < OBJECT_KIND_COUNT; kind++)
 		free(device->ids[kind].free);
+	handles_bequeath(&device->pools);
+	pthread_cond_destroy(&device->staging.returned);
 	pthread_cond_destroy(&device->executor.posted);
 	pthread_mutex_destroy(&device->lock);
 	free(device);
@@ -107,7 +109,8 @@ static accel_status greet(accel_device *device)
 	device->hello.message = (struct message){
 		.request.op = ACCEL_REQUEST_HELLO,
 		.request.hello = { ACCEL_PROTOCOL, cpus, device->name.threads ?: cpus,
-				   device->spin_ns },
+				   device->spin_ns,
+				   device->name.discrete ? ACCEL_HELLO_DISCRETE : 0 },
 		.handle_count = 2,
 		.handles = { device->transport->page.handle, device->transport->service_line },
 	};
@@ -127,23 +130,20 @@ static accel_status greet(accel_device *device)
 static accel_device *device_new(const struct device_name *name, const accel_device_options *options)
 {
 	accel_device *device = calloc(1, sizeof(*device));
-	struct sysinfo system;
 
 	if (!device)
 		return NULL;
 	device->name = *name;
 	device->options.control_timeout_ns = options->control_timeout_ns ?: DEFAULT_CONTROL_TIMEOUT;
 	device->options.close_timeout_ns = options->close_timeout_ns ?: DEFAULT_CLOSE_TIMEOUT;
-	device->memory_limit =
-		sysinfo(&system) ? INT64_MAX : (uint64_t)system.totalram * system.mem_unit;
 	device->generation = fork_watch();
 	device->holds = 1;
 	pthread_mutex_init(&device->lock, NULL);
 	list_init(&device->requests);
 	list_init(&device->executor.ready);
 	pthread_cond_init(&device->executor.posted, NULL);
-	heap_init(&device->buffer_heap, device, DMA_BUFFERS);
-	heap_init(&device->control_heap, device, DMA_CONTROL);
+	pools_init(&device->pools, name->memory_limit ?: options->memory_limit);
+	pthread_cond_init(&device->staging.returned, NULL);
 	return device;
 }
 
@@ -203,8 +203,8 @@ static void shut_down(accel_device *device, uint64_t timeout)
 	await_quiet(device, now_ns() + LAST_CALLBACKS_TIMEOUT);
 	module_drop(device->builtin);
 	device->builtin = NULL;
-	heap_trim(&device->buffer_heap);
-	heap_trim(&device->control_heap);
+	lanes_stop(device);
+	pools_stop(&device->pools);
 	executor_stop(device);
 	device_unlock(device);
 	device_drop(device, 1);
@@ -253,20 +253,15 @@ void accel_device_close(accel_device *device)
 
 accel_status accel_device_get_info(accel_device *device, accel_device_info *info)
 {
-	uint64_t used;
-
 	if (!device || device_inherited(device))
 		return device_refuse(device);
-	device_lock(device);
-	used = device->memory_used;
-	device_unlock(device);
 	return DESC_WRITE(accel_device_info, info, .name = device->name.text,
 			  .description = device->greeting.hello.description,
 			  .firmware = device->greeting.hello.firmware,
 			  .io = device->use_ring ? "io_uring" : "syscalls",
 			  .io_reason = device->io_reason,
 			  .capabilities = device->greeting.hello.capabilities,
-			  .memory_limit = device->memory_limit, .memory_used = used,
+
 			  .spin_ns = device->spin_ns, .protocol = device->greeting.hello.protocol,
 			  .threads = device->greeting.hello.threads, .pid = device->transport->pid,
 			  .status = atomic_load(&device->state));

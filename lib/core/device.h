@@ -9,7 +9,8 @@
 #include "core/executor.h"
 #include "core/name.h"
 #include "core/watch.h"
-#include "memory/heap.h"
+#include "memory/lane.h"
+#include "memory/pools.h"
 #include "transport/clock.h"
 #include "transport/error.h"
 #include "transport/fd.h"
@@ -29,7 +30,6 @@ struct accel_device {
 	int ring_error;
 	uint32_t spin_ns;
 	const char *io_reason;
-	uint64_t memory_limit;
 	accel_device_options options;
 	struct transport *transport;
 	struct device_name name;
@@ -45,9 +45,8 @@ struct accel_device {
 	struct list requests; /* the oldest has been sent, or is about to be */
 	struct object *garbage;
 	struct ids ids[OBJECT_KIND_COUNT];
-	struct heap buffer_heap;
-	struct heap control_heap;
-	uint64_t memory_used;
+	struct pools pools;
+	struct staging staging;
 	accel_module *builtin;
 	bool stop_now;	      /* closing has run out of patience */
 	struct sleep *closer; /* wants to hear when the service thread or the callbacks are done */

@@ -38,6 +38,35 @@ static accel_status parse_io(const char *value, enum io_choice *io)
 	return ACCEL_OK;
 }
 
+static accel_status parse_memory(const char *value, bool *discrete)
+{
+	*discrete = !strcmp(value, "discrete");
+	if (*discrete || !strcmp(value, "unified"))
+		return ACCEL_OK;
+	return fail(ACCEL_INVALID_ARGUMENT, "memory is '%s', but must be unified or discrete",
+		    value);
+}
+
+/* Bytes, or with K, M, G or T their powers of 1024. */
+static accel_status parse_size(const char *key, const char *value, uint64_t *size)
+{
+	static const char units[] = "KMGT";
+	char *end;
+	unsigned long long number = strtoull(value, &end, 10);
+	const char *unit = *end ? strchr(units, *end & ~0x20) : NULL;
+	int shift = unit && *unit ? 10 * (int)(unit - units + 1) : 0;
+
+	if (shift)
+		end += strcmp(end + 1, "iB") ? 1 : 3;
+	if (value[0] < '0' || value[0] > '9' || *end || !number ||
+	    number > (uint64_t)INT64_MAX >> shift)
+		return fail(ACCEL_INVALID_ARGUMENT,
+			    "%s is '%s', but must be a size such as 1048576, 512M or 4G", key,
+			    value);
+	*size = number << shift;
+	return ACCEL_OK;
+}
+
 static accel_status parse_option(char *option, struct device_name *name)
 {
 	const char *key = strsep(&option, "=");
@@ -45,12 +74,17 @@ static accel_status parse_option(char *option, struct device_name *name)
 
 	if (!strcmp(key, "io"))
 		return parse_io(value, &name->io);
+	if (!strcmp(key, "memory"))
+		return parse_memory(value, &name->discrete);
+	if (!strcmp(key, "memory_limit"))
+		return parse_size(key, value, &name->memory_limit);
 	if (!strcmp(key, "threads"))
 		return parse_number(key, value, 1, MAX_THREADS, &name->threads);
 	if (!strcmp(key, "spin_us"))
 		return parse_number(key, value, 0, MAX_SPIN_US, &name->spin_us);
 	return fail(ACCEL_INVALID_ARGUMENT,
-		    "unknown option '%s'; there are io, threads and spin_us", key);
+		    "unknown option '%s'; there are io, memory, memory_limit, threads and spin_us",
+		    key);
 }
 
 static accel_status parse_kind(const char *kind, struct device_name *name)

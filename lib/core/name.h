@@ -20,6 +20,8 @@ struct device_name {
 	enum io_choice io;
 	uint32_t threads; /* 0: unset */
 	uint32_t spin_us;
+	bool discrete;
+	uint64_t memory_limit; /* 0: unset */
 };
 
 /* NULL or "" is the default device. */

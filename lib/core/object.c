@@ -59,8 +59,12 @@ accel_status object_init(struct object *object, accel_device *device,
 
 accel_status object_alloc_data(struct object *object, uint64_t size, void **data)
 {
-	accel_status status = heap_alloc(&object->device->control_heap, size, &object->data);
+	accel_status status;
 
+	device_lock(object->device);
+	status = pools_alloc(object->device, POOL_CONTROL, size, ACCEL_BUFFER_ALIGNMENT,
+			     &object->data);
+	device_unlock(object->device);
 	if (status)
 		return status;
 	object->ask.message.request.data = (struct accel_span){

@@ -22,6 +22,7 @@ static void queue_detach(struct object *object)
 {
 	accel_queue *queue = queue_of(object);
 
+	heap_free(queue->bounce.block);
 	if (queue->arena)
 		object_release_locked(&queue->arena->object);
 }
@@ -59,6 +60,7 @@ accel_queue *queue_new(void)
 	pthread_mutex_init(&queue->progress.lock, NULL);
 	list_init(&queue->watches);
 	list_init(&queue->steps);
+	list_init(&queue->freed);
 	list_init(&queue->strand.tasks);
 	return queue;
 }
@@ -192,8 +194,14 @@ static void queue_release(struct usage *usage)
 
 	/* Its remaining watches are all due, and nobody will look at them after this. */
 	watch_flush(queue);
+	list_remove(&queue->freed);
 	usage->device->queues[ACCEL_ID_INDEX(queue->object.id)] = NULL;
 	queue_drop_locked(queue);
+}
+
+void queue_destroy_locked(accel_queue *queue)
+{
+	usage_retire(&queue->usage, queue->object.device, queue_release);
 }
 
 void accel_queue_destroy(accel_queue *queue)

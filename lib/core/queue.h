@@ -51,13 +51,22 @@ struct accel_queue {
 		_Atomic uint64_t sleeps;
 	} wait;
 
+	/* Holds small writes, which are copied when they are submitted: see transfer.c. */
+	struct {
+		atomic_bool taken; /* by a submitter; guards the rest */
+		struct block *block;
+		uint64_t filled;
+		uint64_t seq; /* of the latest of them, if nothing else came between; or 0 */
+	} bounce;
+
 	/* The owner's, and one for each thread that is blocked on it or runs its tasks. */
 	atomic_size_t holds;
 
 	/* Under the device's lock. */
 	struct list watches; /* by seq */
 	struct list steps;
-	uint64_t ticket; /* of the latest step that was taken up */
+	struct list freed; /* buffers that accel_queue_alloc() may take the memory of */
+	uint64_t ticket;   /* of the latest step that was taken up */
 	struct strand strand;
 	struct usage usage;
 };
@@ -109,6 +118,9 @@ static inline void queue_hold(accel_queue *queue)
 {
 	atomic_fetch_add_explicit(&queue->holds, 1, memory_order_relaxed);
 }
+
+/* accel_queue_destroy() for a queue that nobody submits to. */
+void queue_destroy_locked(accel_queue *queue);
 
 void queue_drop(accel_queue *queue);
 void queue_drop_locked(accel_queue *queue);

@@ -13,13 +13,29 @@ void step_drop(struct step *step)
 	free(step);
 }
 
+static void run_finish(struct task *task)
+{
+	struct step *step = container_of(task, struct step, last_task);
+	accel_device *device = step->device;
+
+	step->finish(step);
+	device_lock(device);
+	step_drop(step);
+	device_unlock(device);
+}
+
 static void command_ended(struct watch *watch)
 {
 	struct step *step = container_of(watch, struct step, end);
+	accel_queue *queue = step->queue;
 
 	list_remove(&step->link);
 	step->queue = NULL;
-	step_drop(step);
+	step->last_task.run = run_finish;
+	if (step->finish)
+		executor_post(queue, &step->last_task);
+	else
+		step_drop(step);
 }
 
 static struct step *find(accel_queue *queue, uint64_t seq)
@@ -48,6 +64,16 @@ static void answer(accel_queue *queue, accel_status status, const char *message)
 static bool is_cancelled(const struct step *step)
 {
 	return accel_ring_cancelled(&step->queue->ring, step->end.seq);
+}
+
+bool step_is_unwanted(const struct step *step)
+{
+	bool unwanted;
+
+	device_lock(step->device);
+	unwanted = step->device->ended || is_cancelled(step);
+	device_unlock(step->device);
+	return unwanted;
 }
 
 /*
@@ -178,6 +204,8 @@ accel_status step_push(accel_queue *queue, struct step *step, uint8_t op, uint32
 		device_unlock(device);
 	}
 	if (status) {
+		if (step->finish)
+			step->finish(step);
 		free(step);
 		return status;
 	}
@@ -185,6 +213,8 @@ accel_status step_push(accel_queue *queue, struct step *step, uint8_t op, uint32
 	status = queue_push(queue, op, object, words, count, &pushed);
 	if (!status && fence)
 		*fence = pushed;
+	if (status && step->finish)
+		step->finish(step);
 
 	device_lock(device);
 	if (status)

@@ -12,12 +12,16 @@
 struct step {
 	/* Runs on the queue's strand. NULL for a step that only waits for a fence. */
 	accel_status (*run)(struct step *step, uint32_t number, char *message);
+	/* Runs there too, after the command has ended, or in a step_push() that fails. May be NULL.
+	 */
+	void (*finish)(struct step *step);
 
 	accel_device *device;
 	accel_queue *queue; /* NULL once the command has ended */
 	struct list link;   /* in queue->steps */
 	struct watch end;
 	struct task task;
+	struct task last_task;
 	uint32_t number;
 	bool posted;	   /* the task is waiting or running */
 	atomic_uint holds; /* besides the command's */
@@ -31,6 +35,9 @@ struct step {
  * if it fails. */
 accel_status step_push(accel_queue *queue, struct step *step, uint8_t op, uint32_t object,
 		       const uint64_t *words, uint32_t count, accel_fence *fence);
+
+/* For a run that can give up half-way: whether it was cancelled, or the device has stopped. */
+bool step_is_unwanted(const struct step *step);
 
 /* Under the device's lock, unless the step has no run. */
 void step_drop(struct step *step);

@@ -16,35 +16,81 @@ static const struct object_type arena_type = {
 	OBJECT_ARENA, "arenas", ACCEL_INDEX_LIMIT, ACCEL_REQUEST_ARENA_UNMAP, NULL, arena_free,
 };
 
+static accel_status arena_new(accel_device *device, enum dma_use use, struct arena **arena)
+{
+	accel_status status;
+
+	*arena = calloc(1, sizeof(**arena));
+	if (!*arena)
+		return fail_no_memory();
+	(*arena)->use = use;
+	status = object_init(&(*arena)->object, device, &arena_type);
+	if (status)
+		free(*arena);
+	return status;
+}
+
+static uint32_t kind_of(enum dma_use use)
+{
+	switch (use) {
+	case DMA_READ_ONLY:
+		return ACCEL_ARENA_READ_ONLY;
+	case DMA_PRIVATE:
+		return ACCEL_ARENA_PRIVATE;
+	case DMA_SCRATCH:
+		return ACCEL_ARENA_SCRATCH;
+	default:
+		return ACCEL_ARENA_SHARED;
+	}
+}
+
 static accel_status map(struct arena *arena)
 {
 	struct message message = {
 		.request.op = ACCEL_REQUEST_ARENA_MAP,
-		.request.arena.size = arena->dma.size,
-		.handle_count = 1,
+		.request.arena = { arena->dma.size, kind_of(arena->use) },
+		.handle_count = arena->dma.base != NULL,
 		.handles = { arena->dma.handle },
 	};
 
 	return object_ask(&arena->object, &message, NULL);
 }
 
-accel_status arena_create(accel_device *device, enum dma_use use, uint64_t size,
-			  struct arena **arena)
+/* status is that of getting its memory. */
+static accel_status finish(struct arena *made, accel_status status, struct arena **arena)
 {
-	NO_CANCELLING;
-	struct arena *made = calloc(1, sizeof(*made));
-	accel_status status =
-		made ? object_init(&made->object, device, &arena_type) : fail_no_memory();
-
-	if (status) {
-		free(made);
-		return status;
-	}
-	status = device->transport->ops->alloc(device->transport, use, size, &made->dma)
-			 ?: map(made);
+	if (!status)
+		status = map(made);
 	if (status)
 		object_release(&made->object);
 	else
 		*arena = made;
 	return status;
+}
+
+accel_status arena_create(accel_device *device, enum dma_use use, uint64_t size,
+			  struct arena **arena)
+{
+	NO_CANCELLING;
+	struct arena *made;
+	accel_status status = arena_new(device, use, &made);
+
+	if (status)
+		return status;
+	status = device->transport->ops->alloc(device->transport, use, size, &made->dma);
+	return finish(made, status, arena);
+}
+
+accel_status arena_import(accel_device *device, int fd, bool read_only, struct arena **arena)
+{
+	NO_CANCELLING;
+	struct arena *made;
+	accel_status status = arena_new(device, DMA_BUFFERS, &made);
+
+	if (status)
+		return status;
+	status = device->transport->ops->import(device->transport, fd, &made->dma);
+	if (read_only || made->dma.frozen)
+		made->use = DMA_READ_ONLY;
+	return finish(made, status, arena);
 }

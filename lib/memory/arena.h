@@ -8,11 +8,15 @@
 struct arena {
 	struct object object;
 	struct dma dma;
+	enum dma_use use;
 	struct heap *heap; /* that divides it up, if one does */
 };
 
 /* It may come out larger than size. End it with object_release(). */
 accel_status arena_create(accel_device *device, enum dma_use use, uint64_t size,
 			  struct arena **arena);
+
+/* The same on memory that was exported. It is read-only if that is, or if asked. */
+accel_status arena_import(accel_device *device, int fd, bool read_only, struct arena **arena);
 
 #endif

@@ -2,83 +2,88 @@
 #include "memory/buffer.h"
 
 #include "core/desc.h"
+#include "core/queue.h"
 #include "transport/memfd.h"
 
-#include <stdlib.h>
+#include <inttypes.h>
 
-static accel_status charge(accel_device *device, uint64_t size)
+/* How many of a queue's latest freed buffers an allocation considers. */
+#define MAX_CANDIDATES 64
+
+static bool is_discrete(const accel_device *device)
 {
-	uint64_t used;
-	bool fits;
-
-	device_lock(device);
-	used = device->memory_used;
-	fits = size <= device->memory_limit - used;
-	if (fits)
-		device->memory_used += size;
-	device_unlock(device);
-	if (!fits)
-		return fail(ACCEL_RESOURCE_EXHAUSTED, "%llu are in use, and the limit leaves %llu",
-			    (unsigned long long)used,
-			    (unsigned long long)(device->memory_limit - used));
-	return ACCEL_OK;
+	return device->greeting.hello.capabilities & ACCEL_CAP_DISCRETE_MEMORY;
 }
 
-static accel_status place(accel_buffer *buffer)
+/* Read-only memory is the host's in any scope, so that no fault of the device can harm it. */
+static enum pool pool_for(const accel_device *device, const accel_buffer_desc *desc)
 {
-	accel_device *device = buffer->device;
-	accel_status status = charge(device, buffer->size);
+	bool workspace = desc->flags & ACCEL_BUFFER_WORKSPACE;
 
-	if (status)
-		return status;
-	status = heap_alloc(&device->buffer_heap, buffer->size, &buffer->block);
-	if (status) {
-		device_lock(device);
-		device->memory_used -= buffer->size;
-		device_unlock(device);
-		return status;
-	}
-	buffer->arena_id = buffer->block->arena->object.id;
-	buffer->offset = buffer->block->offset;
-	return ACCEL_OK;
+	if (desc->flags & ACCEL_BUFFER_EXPORTABLE)
+		return POOL_WHOLE;
+	if (desc->flags & ACCEL_BUFFER_READ_ONLY)
+		return POOL_READ_ONLY;
+	if (desc->scope == ACCEL_SCOPE_SCRATCH)
+		return POOL_SCRATCH;
+	if (desc->scope == ACCEL_SCOPE_DEVICE && is_discrete(device))
+		return workspace ? POOL_PRIVATE_WORKSPACE : POOL_PRIVATE;
+	return workspace ? POOL_MAPPED_WORKSPACE : POOL_MAPPED;
 }
 
-accel_status accel_buffer_create(accel_device *device, const accel_buffer_desc *desc,
-				 accel_buffer **buffer)
+/* Field by field: zeroing it first would take as long as all the rest of an allocation. */
+static void describe(accel_buffer *made, accel_device *device, const accel_buffer_desc *desc,
+		     struct block *block)
 {
-	accel_buffer_desc known;
-	accel_buffer *made;
-	accel_status status;
+	struct pools *pools = &device->pools;
 
-	if (!buffer)
-		return fail_null("buffer");
-	*buffer = NULL;
-	if (!desc)
-		return fail_null("desc");
-	status = device_check(device) ?: DESC_READ(accel_buffer_desc, &known, desc);
-	if (status)
-		return status;
-	made = malloc(sizeof(*made));
-	if (!made)
+	made->seal = buffer_seal(made);
+	made->device = device;
+	made->arena_id = block->arena->object.id;
+	made->offset = block->offset;
+	made->size = desc->size;
+	made->scope = desc->scope;
+	made->flags = desc->flags;
+	atomic_init(&made->usage.queues, 0);
+	made->usage.holds = 0;
+	made->block = block;
+	made->mirror = NULL;
+	made->graph = NULL;
+	list_init(&made->link);
+
+	pools->buffer_count++;
+	if (pools_limited(pools) > pools->peak)
+		pools->peak = pools_limited(pools);
+}
+
+accel_status buffer_make(accel_device *device, const accel_buffer_desc *desc, struct block *block,
+			 accel_buffer **buffer)
+{
+	*buffer = handle_new(&device->pools);
+	if (!*buffer) {
+		device->pools.used[desc->scope] -= desc->size;
+		heap_free(block);
 		return fail_no_memory();
-	*made = (accel_buffer){ .device = device, .size = known.size };
-	status = place(made);
-	if (status) {
-		free(made);
-		return fail(status, "cannot create a buffer of %llu bytes: %s",
-			    (unsigned long long)known.size, error_message());
 	}
-	*buffer = made;
+	describe(*buffer, device, desc, block);
 	return ACCEL_OK;
 }
 
 static void buffer_release(struct usage *usage)
 {
 	accel_buffer *buffer = container_of(usage, accel_buffer, usage);
+	struct pools *pools = &buffer->device->pools;
 
-	buffer->device->memory_used -= buffer->size;
+	pools->used[buffer->scope] -= buffer->size;
+	pools->retiring -= buffer->size;
+	pools->buffer_count--;
+	if (buffer->mirror) {
+		pools->used[ACCEL_SCOPE_HOST] -= buffer->size;
+		heap_free(buffer->mirror);
+	}
 	heap_free(buffer->block);
-	free(buffer);
+	list_remove(&buffer->link);
+	handle_free(pools, buffer);
 }
 
 void buffer_drop(accel_buffer *buffer)
@@ -86,20 +91,208 @@ void buffer_drop(accel_buffer *buffer)
 	usage_retire(&buffer->usage, buffer->device, buffer_release);
 }
 
-void accel_buffer_destroy(accel_buffer *buffer)
+static void retire(accel_buffer *buffer)
 {
-	if (buffer && !buffer->graph)
-		usage_destroy(&buffer->usage, buffer->device, buffer_release);
+	buffer->seal = 0;
+	buffer->device->pools.retiring += buffer->size;
+	buffer_drop(buffer);
+}
+
+static accel_status charge_and_alloc(accel_device *device, const accel_buffer_desc *desc,
+				     struct block **block)
+{
+	enum pool pool = pool_for(device, desc);
+	accel_status status = pools_charge(device, desc->scope, desc->size);
+
+	if (status)
+		return status;
+	if (pool == POOL_WHOLE)
+		status = pools_alloc_whole(
+			device, desc->flags & ACCEL_BUFFER_READ_ONLY ? DMA_READ_ONLY : DMA_BUFFERS,
+			desc->size, block);
+	else
+		status = pools_alloc(device, pool, desc->size, desc->alignment, block);
+	if (status)
+		device->pools.used[desc->scope] -= desc->size;
+	return status;
+}
+
+/* Under the lock, which it may drop. Where the host maps the device's copy, that is the mirror. */
+static accel_status create(accel_device *device, const accel_buffer_desc *desc,
+			   accel_buffer **buffer)
+{
+	struct block *block;
+	accel_status status =
+		charge_and_alloc(device, desc, &block) ?: buffer_make(device, desc, block, buffer);
+
+	if (!status && desc->flags & ACCEL_BUFFER_MIRRORED && is_discrete(device)) {
+		accel_buffer_desc mirror = *desc;
+
+		mirror.scope = ACCEL_SCOPE_HOST;
+		status = charge_and_alloc(device, &mirror, &(*buffer)->mirror);
+		if (status) {
+			retire(*buffer);
+			*buffer = NULL;
+		}
+	}
+	if (status)
+		return fail(status, "cannot create a buffer of %" PRIu64 " bytes: %s", desc->size,
+			    error_message());
+	return ACCEL_OK;
+}
+
+/* The best fit among the buffers that the queue has freed and may still be using, or NULL. */
+static accel_buffer *find_freed(accel_queue *queue, const accel_buffer_desc *desc)
+{
+	accel_buffer *best = NULL;
+	struct list *link = queue->freed.next;
+
+	for (int i = 0; i < MAX_CANDIDATES && link != &queue->freed; i++, link = link->next) {
+		accel_buffer *freed = container_of(link, accel_buffer, link);
+
+		if (freed->scope == desc->scope && freed->flags == desc->flags &&
+		    freed->size >= desc->size && freed->block->size / 2 <= block_size(desc->size) &&
+		    freed->offset % desc->alignment == 0 && (!best || freed->size < best->size))
+			best = freed;
+	}
+	return best;
+}
+
+static accel_status create_in_order(accel_queue *queue, const accel_buffer_desc *desc,
+				    accel_buffer **buffer)
+{
+	accel_device *device = queue->object.device;
+	accel_buffer *freed = find_freed(queue, desc);
+	struct block *block;
+
+	if (!freed)
+		return create(device, desc, buffer);
+	*buffer = handle_new(&device->pools);
+	if (!*buffer)
+		return fail_no_memory();
+	block = freed->block;
+	freed->block = NULL;
+	watch_remove(&freed->usage.watch);
+	buffer_release(&freed->usage);
+
+	device->pools.used[desc->scope] += desc->size;
+	describe(*buffer, device, desc, block);
+	usage_mark(&(*buffer)->usage, queue->bit);
+	return ACCEL_OK;
+}
+
+/* queue may be NULL. */
+static accel_status allocate(accel_device *device, accel_queue *queue,
+			     const accel_buffer_desc *desc, accel_buffer **buffer)
+{
+	accel_buffer_desc known;
+	accel_status status = desc ? buffer_read_desc(device, desc, &known)
+				   : fail(ACCEL_INVALID_ARGUMENT, "the buffer's desc is NULL");
+
+	if (status)
+		return status;
+	device_lock(device);
+	status = queue ? create_in_order(queue, &known, buffer) : create(device, &known, buffer);
+	device_unlock(device);
+	return status;
+}
+
+accel_status accel_buffer_create(accel_device *device, const accel_buffer_desc *desc,
+				 accel_buffer **buffer)
+{
+	if (!buffer)
+		return fail_null("buffer");
+	*buffer = NULL;
+	return allocate(device, NULL, desc, buffer);
+}
+
+accel_status accel_queue_alloc(accel_queue *queue, const accel_buffer_desc *desc,
+			       accel_buffer **buffer)
+{
+	if (!buffer)
+		return fail_null("buffer");
+	*buffer = NULL;
+	return queue_check(queue, NULL) ?: allocate(queue->object.device, queue, desc, buffer);
+}
+
+accel_status buffer_check(const accel_buffer *buffer)
+{
+	if (!buffer_is_live(buffer))
+		return fail(ACCEL_INVALID_ARGUMENT, "the buffer %s",
+			    buffer ? "has been destroyed, or is no buffer" : "is NULL");
+	if (buffer->graph)
+		return fail(ACCEL_INVALID_ARGUMENT,
+			    "the buffer is a parameter, which only its own graph can use");
+	return device_inherited(buffer->device) ? device_refuse(buffer->device) : ACCEL_OK;
+}
+
+/* Whether nothing but this queue's order stands between the memory and its next use. */
+static bool is_reusable(const accel_buffer *buffer, const accel_queue *queue)
+{
+	/* With more than 64 queues a bit stands for several. */
+	return buffer->usage.queues == queue->bit && !buffer->usage.holds &&
+	       !(buffer->flags & ~(uint32_t)ACCEL_BUFFER_WORKSPACE) &&
+	       buffer->block->arena->heap != &buffer->device->pools.heaps[POOL_WHOLE] &&
+	       buffer->device->ids[OBJECT_QUEUE].issued <= 64;
+}
+
+/* queue may be NULL. */
+static accel_status destroy(accel_queue *queue, accel_buffer *buffer)
+{
+	accel_status status = buffer_check(buffer);
+	accel_device *device;
+
+	if (status)
+		return status;
+	device = buffer->device;
+	if (queue && (queue->is_event || queue->object.device != device))
+		return fail(ACCEL_INVALID_ARGUMENT, "the queue is not one of the buffer's device");
+	device_lock(device);
+	if (queue)
+		usage_mark(&buffer->usage, queue->bit);
+	if (queue && is_reusable(buffer, queue))
+		list_insert_after(&queue->freed, &buffer->link);
+	retire(buffer);
+	device_unlock(device);
+	return ACCEL_OK;
+}
+
+accel_status accel_buffer_destroy(accel_buffer *buffer)
+{
+	return buffer ? destroy(NULL, buffer) : ACCEL_OK;
+}
+
+accel_status accel_queue_free(accel_queue *queue, accel_buffer *buffer)
+{
+	if (!queue)
+		return fail_null("queue");
+	return buffer ? destroy(queue, buffer) : ACCEL_OK;
+}
+
+void buffer_hold(accel_buffer *buffer)
+{
+	device_lock(buffer->device);
+	buffer->usage.holds++;
+	device_unlock(buffer->device);
+}
+
+void buffer_unhold(accel_buffer *buffer)
+{
+	usage_destroy(&buffer->usage, buffer->device, buffer_release);
 }
 
 void *accel_buffer_data(const accel_buffer *buffer)
 {
-	return buffer && !buffer->graph ? block_data(buffer->block) : NULL;
+	if (!buffer_is_live(buffer) || buffer->graph)
+		return NULL;
+	if (buffer_is_mapped(buffer) || buffer->flags & ACCEL_BUFFER_MIRRORED)
+		return block_data(buffer->mirror ?: buffer->block);
+	return NULL;
 }
 
 uint64_t accel_buffer_size(const accel_buffer *buffer)
 {
-	return buffer ? buffer->size : 0;
+	return buffer_is_live(buffer) ? buffer->size : 0;
 }
 
 accel_slice accel_buffer_slice(accel_buffer *buffer)
@@ -107,9 +300,15 @@ accel_slice accel_buffer_slice(accel_buffer *buffer)
 	return (accel_slice){ buffer, 0, accel_buffer_size(buffer) };
 }
 
-uint64_t accel_buffer_page_size(const accel_buffer *buffer)
+accel_status accel_buffer_get_info(const accel_buffer *buffer, accel_buffer_info *info)
 {
 	NO_CANCELLING;
+	accel_status status = buffer_check(buffer);
+	const void *base;
 
-	return buffer && !buffer->graph ? mapping_page_size(buffer->block->arena->dma.base) : 0;
+	if (status)
+		return status;
+	base = buffer->block->arena->dma.base;
+	return DESC_WRITE(accel_buffer_info, info, .scope = buffer->scope, .flags = buffer->flags,
+			  .page_size = base ? mapping_page_size(base) : 0);
 }

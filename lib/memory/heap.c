@@ -1,24 +1,26 @@
 /* SPDX-License-Identifier: MIT */
-#include "core/device.h"
+#include "memory/heap.h"
 
-#include <accel/buffer.h>
+#include "transport/clock.h"
+
+#include <accel/process.h>
 #include <stdlib.h>
 
 #define MIB (UINT64_C(1) << 20)
-#define ARENA_STEP (2 * MIB)
 #define MAX_GROWTH (1024 * MIB)
 #define MAX_SPARE (64 * MIB)
 
-void heap_init(struct heap *heap, accel_device *device, enum dma_use use)
+void heap_init(struct heap *heap, enum dma_use use, enum heap_keep keep)
 {
-	*heap = (struct heap){ device, use, .keep_spare = true };
+	*heap = (struct heap){ use, keep };
 	for (int i = 0; i < HEAP_BINS; i++)
 		list_init(&heap->bins[i]);
 }
 
+/* step is a power of two. */
 static uint64_t round_up(uint64_t size, uint64_t step)
 {
-	return (size + step - 1) / step * step;
+	return (size + step - 1) & -step;
 }
 
 /* Four bins to each power of two. */
@@ -53,92 +55,109 @@ static void bin_remove(struct heap *heap, struct block *block)
 		heap->spare = NULL;
 }
 
-static struct block *first_in(const struct heap *heap, unsigned bin)
+static struct block *block_of(struct list *link)
 {
-	return container_of(heap->bins[bin].next, struct block, link);
+	return container_of(link, struct block, link);
 }
 
-/* The latest block of size's own bin if it fits, or else one from the next bin that has any. */
-static struct block *find(const struct heap *heap, uint64_t size)
+static bool holds(const struct block *block, uint64_t size, uint64_t alignment)
 {
-	unsigned bin = bin_of(size);
+	return round_up(block->offset, alignment) + size <= block->offset + block->size;
+}
 
-	if (!list_empty(&heap->bins[bin]) && first_in(heap, bin)->size >= size)
-		return first_in(heap, bin);
-	for (bin++; bin < HEAP_BINS; bin = (bin / 64 + 1) * 64) {
+/* The latest block of size's own bin if it fits, or else one from a bin where all do. */
+static struct block *find(const struct heap *heap, uint64_t size, uint64_t alignment)
+{
+	unsigned own = bin_of(size);
+	unsigned doubtful = bin_of(size + alignment - ACCEL_BUFFER_ALIGNMENT);
+
+	if (!list_empty(&heap->bins[own]) && holds(block_of(heap->bins[own].next), size, alignment))
+		return block_of(heap->bins[own].next);
+	for (unsigned bin = doubtful + 1; bin < HEAP_BINS; bin = (bin / 64 + 1) * 64) {
 		uint64_t above = heap->filled[bin / 64] >> bin % 64;
 
 		if (above)
-			return first_in(heap, bin + (unsigned)__builtin_ctzll(above));
+			return block_of(heap->bins[bin + (unsigned)__builtin_ctzll(above)].next);
+	}
+	/* A search, but only where the alternative is a new arena or a refusal. */
+	for (unsigned bin = own; bin <= doubtful; bin++) {
+		for (struct list *at = heap->bins[bin].next; at != &heap->bins[bin];
+		     at = at->next) {
+			if (holds(block_of(at), size, alignment))
+				return block_of(at);
+		}
 	}
 	return NULL;
 }
 
-/* Gives back what a block has beyond size, unless there is no host memory to describe that. */
-static void split(struct heap *heap, struct block *block, uint64_t size)
+/* Returns what a block has beyond size, or NULL if there is no host memory to describe that. */
+static struct block *split(struct heap *heap, struct block *block, uint64_t size)
 {
-	struct block *rest = block->size > size ? malloc(sizeof(*rest)) : NULL;
+	struct block *rest = heap->record ?: malloc(sizeof(*rest));
 
+	heap->record = NULL;
 	if (!rest)
-		return;
+		return NULL;
 	*rest = (struct block){ block->arena, block->offset + size, block->size - size, block,
 				block->after };
+	list_init(&rest->link);
 	if (rest->after)
 		rest->after->before = rest;
 	block->after = rest;
 	block->size = size;
-	bin_add(heap, rest);
+	return rest;
+}
+
+static struct block *shorten(struct heap *heap, struct block *block, uint64_t size)
+{
+	struct block *rest = block->size > size ? split(heap, block, size) : NULL;
+
+	if (rest)
+		bin_add(heap, rest);
+	return block;
+}
+
+struct block *heap_take(struct heap *heap, uint64_t size, uint64_t alignment)
+{
+	struct block *block = find(heap, block_size(size), alignment);
+
+	if (!block)
+		return NULL;
+	bin_remove(heap, block);
+	if (block->offset & (alignment - 1)) {
+		struct block *gap = block;
+
+		block = split(heap, gap, -gap->offset & (alignment - 1));
+		bin_add(heap, gap);
+	}
+	return block ? shorten(heap, block, block_size(size)) : NULL;
 }
 
 /* Arenas grow with the heap, so that the count of fds and mappings stays small. */
-static uint64_t next_arena_size(const struct heap *heap, uint64_t size)
+uint64_t heap_growth(const struct heap *heap, uint64_t size)
 {
 	uint64_t growth = earlier(heap->mapped / 2, MAX_GROWTH);
 
-	return round_up(size > growth ? size : growth, ARENA_STEP);
+	return round_up(size > growth ? size : growth ?: 1, ACCEL_ARENA_ALIGNMENT);
 }
 
-static accel_status alloc_in_new_arena(struct heap *heap, uint64_t arena_size, uint64_t size,
-				       struct block **block)
+struct block *heap_add(struct heap *heap, struct arena *arena, uint64_t size)
 {
-	struct block *whole = calloc(1, sizeof(*whole));
-	accel_status status =
-		whole ? arena_create(heap->device, heap->use, arena_size, &whole->arena)
-		      : fail_no_memory();
+	struct block *whole = malloc(sizeof(*whole));
 
-	if (status) {
-		free(whole);
-		return status;
+	if (!whole) {
+		object_release_locked(&arena->object);
+		return NULL;
 	}
-	whole->arena->heap = heap;
-	whole->size = whole->arena->dma.size;
+	*whole = (struct block){ arena, 0, arena->dma.size };
 	list_init(&whole->link);
-
-	device_lock(heap->device);
+	arena->heap = heap;
 	heap->mapped += whole->size;
-	split(heap, whole, size);
-	device_unlock(heap->device);
-	*block = whole;
-	return ACCEL_OK;
+	heap->arena_count++;
+	return shorten(heap, whole, block_size(size));
 }
 
-accel_status heap_alloc(struct heap *heap, uint64_t size, struct block **block)
-{
-	uint64_t arena_size;
-
-	size = round_up(size ?: 1, ACCEL_BUFFER_ALIGNMENT);
-	device_lock(heap->device);
-	*block = find(heap, size);
-	if (*block) {
-		bin_remove(heap, *block);
-		split(heap, *block, size);
-	}
-	arena_size = next_arena_size(heap, size);
-	device_unlock(heap->device);
-	return *block ? ACCEL_OK : alloc_in_new_arena(heap, arena_size, size, block);
-}
-
-static void absorb_next(struct block *block)
+static void absorb_next(struct heap *heap, struct block *block)
 {
 	struct block *next = block->after;
 
@@ -146,7 +165,14 @@ static void absorb_next(struct block *block)
 	block->after = next->after;
 	if (block->after)
 		block->after->before = block;
-	free(next);
+	if (heap->record)
+		free(heap->record);
+	heap->record = next;
+}
+
+static bool is_whole(const struct block *block)
+{
+	return !block->before && !block->after;
 }
 
 static void release_arena(struct heap *heap, struct block *whole)
@@ -154,16 +180,16 @@ static void release_arena(struct heap *heap, struct block *whole)
 	heap->mapped -= whole->size;
 	object_release_locked(&whole->arena->object);
 	free(whole);
+	if (--heap->arena_count)
+		return;
+	free(heap->record);
+	heap->record = NULL;
 }
 
-static void release_spare(struct heap *heap)
+static void release_empty(struct heap *heap, struct block *whole)
 {
-	struct block *spare = heap->spare;
-
-	if (!spare)
-		return;
-	bin_remove(heap, spare);
-	release_arena(heap, spare);
+	bin_remove(heap, whole);
+	release_arena(heap, whole);
 }
 
 void heap_free(struct block *block)
@@ -175,19 +201,20 @@ void heap_free(struct block *block)
 	heap = block->arena->heap;
 	if (is_free(block->after)) {
 		bin_remove(heap, block->after);
-		absorb_next(block);
+		absorb_next(heap, block);
 	}
 	if (is_free(block->before)) {
 		block = block->before;
 		bin_remove(heap, block);
-		absorb_next(block);
+		absorb_next(heap, block);
 	}
-	if (block->size == block->arena->dma.size) {
-		if (!heap->keep_spare || block->size > MAX_SPARE) {
+	if (is_whole(block) && heap->keep != KEEP_ALL) {
+		if (heap->keep == KEEP_NONE || block->size > MAX_SPARE) {
 			release_arena(heap, block);
 			return;
 		}
-		release_spare(heap);
+		if (heap->spare)
+			release_empty(heap, heap->spare);
 		heap->spare = block;
 	}
 	bin_add(heap, block);
@@ -195,6 +222,13 @@ void heap_free(struct block *block)
 
 void heap_trim(struct heap *heap)
 {
-	heap->keep_spare = false;
-	release_spare(heap);
+	for (unsigned bin = 0; bin < HEAP_BINS; bin++) {
+		for (struct list *at = heap->bins[bin].next; at != &heap->bins[bin];) {
+			struct block *block = block_of(at);
+
+			at = at->next;
+			if (is_whole(block))
+				release_empty(heap, block);
+		}
+	}
 }

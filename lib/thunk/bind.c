@@ -11,8 +11,9 @@ accel_status bind_slice(struct scope scope, const accel_slice *slice, uint32_t w
 {
 	const accel_buffer *buffer = slice->buffer;
 
-	if (!buffer)
-		return fail(ACCEL_INVALID_ARGUMENT, "its buffer is NULL");
+	if (!buffer_is_live(buffer))
+		return fail(ACCEL_INVALID_ARGUMENT, "its buffer %s",
+			    buffer ? "has been destroyed, or is no buffer" : "is NULL");
 	if (buffer->device != scope.device && (!buffer->graph || buffer->graph != scope.graph))
 		return fail(ACCEL_INVALID_ARGUMENT, "its buffer %s",
 			    buffer->graph ? "is a parameter, which only its own graph can use"
@@ -28,6 +29,22 @@ accel_status bind_slice(struct scope scope, const accel_slice *slice, uint32_t w
 	if (needed > slice->size)
 		return fail(ACCEL_OUT_OF_RANGE, "it needs %llu bytes, but was given %llu",
 			    (unsigned long long)needed, (unsigned long long)slice->size);
+	return ACCEL_OK;
+}
+
+accel_status bind_writable(const accel_buffer *buffer)
+{
+	if (buffer->flags & ACCEL_BUFFER_READ_ONLY)
+		return fail(ACCEL_PERMISSION_DENIED,
+			    "its buffer is read-only, and only a write or a load can fill it");
+	return ACCEL_OK;
+}
+
+accel_status bind_mapped(const accel_buffer *buffer)
+{
+	if (!buffer_is_mapped(buffer))
+		return fail(ACCEL_INVALID_ARGUMENT,
+			    "a host call needs its buffer in the shared or the host scope");
 	return ACCEL_OK;
 }
 
@@ -50,6 +67,7 @@ static accel_status bind_operand(struct scope scope, const accel_thunk *thunk, s
 	const accel_shape *shape = &thunk->shapes[index];
 	uint64_t size = thunk->sizes[index];
 	int64_t dims[ACCEL_MAX_RANK];
+	accel_status status;
 
 	if (thunk->dim_count) {
 		for (uint32_t i = 0; i < shape->rank; i++)
@@ -59,7 +77,9 @@ static accel_status bind_operand(struct scope scope, const accel_thunk *thunk, s
 			return fail(ACCEL_INVALID_ARGUMENT,
 				    "a dimension is negative, or its size overflows");
 	}
-	return bind_slice(scope, &bindings->slices[index], accel_dtype_size(shape->dtype), size);
+	status = bind_slice(scope, &bindings->slices[index], accel_dtype_size(shape->dtype), size);
+	return status || index < thunk->arg_count ? status
+						  : bind_writable(bindings->slices[index].buffer);
 }
 
 static accel_status check_counts(const accel_thunk *thunk, const accel_bindings *bindings)
@@ -107,11 +127,13 @@ accel_status bind_call(struct scope scope, accel_thunk *thunk, const accel_bindi
 	return ACCEL_OK;
 }
 
-static accel_status bind_own(struct scope scope, const char *role, accel_slice slice,
+static accel_status bind_own(struct scope scope, const char *role, bool writes, accel_slice slice,
 			     accel_slice *own)
 {
 	accel_status status = bind_slice(scope, &slice, 1, 0);
 
+	if (!status && writes)
+		status = bind_writable(slice.buffer);
 	*own = slice;
 	return status ? fail(status, "%s: %s", role, error_message()) : ACCEL_OK;
 }
@@ -123,8 +145,8 @@ accel_status bind_copy(struct scope scope, accel_slice to, accel_slice from, str
 			    (unsigned long long)from.size, (unsigned long long)to.size);
 	describe(work, ACCEL_OP_COPY, work->own, 1, 2);
 	work->tail[work->tail_count++] = to.size;
-	return bind_own(scope, "the source of a copy", from, &work->own[0])
-		       ?: bind_own(scope, "the destination of a copy", to, &work->own[1]);
+	return bind_own(scope, "the source of a copy", false, from, &work->own[0])
+		       ?: bind_own(scope, "the destination of a copy", true, to, &work->own[1]);
 }
 
 accel_status bind_fill(struct scope scope, accel_slice to, const void *pattern, size_t pattern_size,
@@ -140,7 +162,7 @@ accel_status bind_fill(struct scope scope, accel_slice to, const void *pattern, 
 	work->tail[0] = to.size;
 	for (size_t i = 0; i < sizeof(uint64_t); i += pattern_size)
 		memcpy((char *)&work->tail[1] + i, pattern, pattern_size);
-	return bind_own(scope, "the destination of a fill", to, &work->own[0]);
+	return bind_own(scope, "the destination of a fill", true, to, &work->own[0]);
 }
 
 accel_status bind_host_call(struct scope scope, const accel_host_call *call, struct work *work)
@@ -159,7 +181,10 @@ accel_status bind_host_call(struct scope scope, const accel_host_call *call, str
 		return fail(ACCEL_INVALID_ARGUMENT, "a host call's %s is NULL",
 			    known.fn ? "array of slices" : "function");
 	for (size_t i = 0; i < count; i++) {
-		status = bind_slice(scope, &known.slices[i], 1, 0);
+		status = bind_slice(scope, &known.slices[i], 1, 0)
+				 ?: bind_mapped(known.slices[i].buffer);
+		if (!status && i >= known.arg_count)
+			status = bind_writable(known.slices[i].buffer);
 		if (status)
 			return fail(status, "slice %zu of a host call: %s", i, error_message());
 	}

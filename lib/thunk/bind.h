@@ -41,6 +41,10 @@ accel_status bind_host_call(struct scope scope, const accel_host_call *call, str
 accel_status bind_slice(struct scope scope, const accel_slice *slice, uint32_t width,
 			uint64_t needed);
 
+/* What work that writes a buffer, or a host function that gets its address, needs of it. */
+accel_status bind_writable(const accel_buffer *buffer);
+accel_status bind_mapped(const accel_buffer *buffer);
+
 /* A slice's two words in a command, for a queue with this bit. */
 static inline void bind_words(accel_buffer *buffer, uint64_t offset, uint64_t queue_bit,
 			      uint64_t *words)
@@ -48,11 +52,6 @@ static inline void bind_words(accel_buffer *buffer, uint64_t offset, uint64_t qu
 	usage_mark(&buffer->usage, queue_bit);
 	words[0] = buffer->arena_id;
 	words[1] = buffer->offset + offset;
-}
-
-static inline void *slice_data(const accel_slice *slice)
-{
-	return (char *)block_data(slice->buffer->block) + slice->offset;
 }
 
 #endif

@@ -95,7 +95,8 @@ static accel_status append_parameter(accel_graph *graph, uint64_t size, accel_bu
 	*parameter = array_reserve(&graph->memories, 1) ? malloc(sizeof(**parameter)) : NULL;
 	if (!*parameter)
 		return fail_no_memory();
-	**parameter = (accel_buffer){ .arena_id = graph->parameter_count++,
+	**parameter = (accel_buffer){ .seal = buffer_seal(*parameter),
+				      .arena_id = graph->parameter_count++,
 				      .size = size,
 				      .graph = graph };
 	*array_next(&graph->memories) = (struct memory){ *parameter };
@@ -141,6 +142,7 @@ static accel_status append_node(accel_graph *graph, const struct work *work)
 		*array_next(&graph->uses) = (struct use){
 			.slice = work->slices[i],
 			.writes = i >= work->arg_count,
+			.on_host = work->op == ACCEL_OP_HOST,
 			.width = work->thunk ? accel_dtype_size(work->thunk->shapes[i].dtype) : 1,
 		};
 		work->slices[i].buffer->usage.holds++;

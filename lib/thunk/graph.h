@@ -13,6 +13,7 @@ struct use {
 	accel_slice slice;
 	uint32_t memory; /* its buffer's index in graph->memories, once the graph is finished */
 	bool writes;
+	bool on_host;
 	uint8_t width; /* of its elements */
 };
 
@@ -30,6 +31,7 @@ struct node {
 struct memory {
 	accel_buffer *buffer;
 	bool written;
+	bool on_host;  /* a host call gets its address */
 	uint8_t width; /* of the largest element in it */
 };
 

@@ -16,6 +16,7 @@ static void note_use(accel_graph *graph, struct use *use, size_t index)
 
 	use->memory = (uint32_t)index;
 	memory->written |= use->writes;
+	memory->on_host |= use->on_host;
 	memory->width = use->width > memory->width ? use->width : memory->width;
 }
 

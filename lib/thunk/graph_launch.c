@@ -82,7 +82,8 @@ static accel_status push_with_host_calls(accel_queue *queue, const accel_graph *
 
 	if (!launch)
 		return fail_no_memory();
-	*launch = (struct launch){ { run_host_node, queue->object.device }, graph };
+	*launch =
+		(struct launch){ { .run = run_host_node, .device = queue->object.device }, graph };
 	for (uint32_t i = 0; i < count; i++)
 		launch->parameters[i] = slice_data(&parameters[i]);
 	return step_push(queue, &launch->step, ACCEL_OP_LAUNCH, graph->object.id, words,
@@ -120,6 +121,10 @@ accel_status accel_submit_graph(accel_queue *queue, accel_graph *graph,
 
 		status = bind_slice((struct scope){ queue->object.device }, &parameters[i],
 				    memory->width, memory->buffer->size);
+		if (!status && memory->written)
+			status = bind_writable(parameters[i].buffer);
+		if (!status && memory->on_host)
+			status = bind_mapped(parameters[i].buffer);
 		if (status)
 			return fail(status, "parameter %zu of the graph: %s", i, error_message());
 		bind_words(parameters[i].buffer, parameters[i].offset, queue->bit, &words[2 * i]);

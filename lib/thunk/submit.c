@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Submitting one piece of work. */
 #include "core/step.h"
+#include "memory/peer.h"
 #include "thunk/bind.h"
 
 #include <stdlib.h>
@@ -65,8 +66,9 @@ accel_status accel_submit(accel_queue *queue, accel_thunk *thunk, accel_buffer *
 	for (size_t i = 0; i < count; i++) {
 		accel_buffer *buffer = buffers[i];
 
-		if (!buffer || buffer->device != queue->object.device ||
-		    buffer->size < thunk->sizes[i])
+		if (!buffer_is_live(buffer) || buffer->device != queue->object.device ||
+		    buffer->size < thunk->sizes[i] ||
+		    (buffer->flags & ACCEL_BUFFER_READ_ONLY && i >= thunk->arg_count))
 			return refuse(queue, thunk, buffers, count);
 		bind_words(buffer, 0, queue->bit, &words[2 * i]);
 	}
@@ -78,11 +80,14 @@ accel_status accel_submit(accel_queue *queue, accel_thunk *thunk, accel_buffer *
 accel_status accel_submit_copy(accel_queue *queue, accel_slice to, accel_slice from,
 			       accel_fence *fence)
 {
+	accel_status status = queue_check(queue, fence);
 	struct work work;
-	accel_status status =
-		queue_check(queue, fence) ?: bind_copy(scope_of(queue), to, from, &work);
 
-	return status ?: push(queue, &work, fence);
+	if (status)
+		return status;
+	if (copy_crosses_devices(to, from))
+		return copy_across_devices(queue, to, from, fence);
+	return bind_copy(scope_of(queue), to, from, &work) ?: push(queue, &work, fence);
 }
 
 accel_status accel_submit_fill(accel_queue *queue, accel_slice to, const void *pattern,
@@ -123,7 +128,7 @@ accel_status accel_submit_host_call(accel_queue *queue, const accel_host_call *c
 	made = malloc(sizeof(*made) + work.slice_count * sizeof(void *));
 	if (!made)
 		return fail_no_memory();
-	*made = (struct host_call){ { run_host_call, queue->object.device },
+	*made = (struct host_call){ { .run = run_host_call, .device = queue->object.device },
 				    work.fn,
 				    work.context };
 	for (uint32_t i = 0; i < work.slice_count; i++) {

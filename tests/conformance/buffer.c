@@ -47,10 +47,10 @@ TEST(buffer, random_lives_never_overlap)
 		mark(live[i], (unsigned char)i, false);
 		used += accel_buffer_size(live[i]);
 	}
-	CHECK_EQ(device_info(f.device).memory_used, used);
+	CHECK_EQ(memory_info(f.device).used, used);
 	for (size_t i = 0; i < ARRAY_SIZE(live); i++)
 		accel_buffer_destroy(live[i]);
-	CHECK_EQ(device_info(f.device).memory_used, 0);
+	CHECK_EQ(memory_info(f.device).used, 0);
 	fixture_close(&f);
 }
 
@@ -81,25 +81,26 @@ TEST(buffer, sizes_past_the_limit_are_refused)
 	struct fixture f;
 
 	fixture_open(&f, NULL);
-	const uint64_t sizes[] = { device_info(f.device).memory_limit + 1, INT64_MAX, UINT64_MAX };
+	const uint64_t sizes[] = { memory_info(f.device).limit + 1, INT64_MAX, UINT64_MAX };
 
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++)
 		CHECK_FAILS(accel_buffer_create(f.device,
 						ACCEL_DESC(accel_buffer_desc, .size = sizes[i]),
 						&buffer),
-			    ACCEL_RESOURCE_EXHAUSTED, "0 are in use, and the limit leaves");
+			    ACCEL_RESOURCE_EXHAUSTED, "0 are in use and");
 	fixture_close(&f);
 }
 
 TEST(buffer, offsets_past_four_gib_are_not_truncated)
 {
 	const uint64_t offset = (UINT64_C(4) << 30) + 8;
+	accel_buffer_info info = { sizeof(info) };
 	accel_buffer *buffer;
 	accel_fence fence;
 	struct fixture f;
 
 	fixture_open(&f, MODULE_PATH("probe"));
-	if (device_info(f.device).memory_limit < 2 * offset)
+	if (memory_info(f.device).limit < 2 * offset)
 		test_skip("the device has less than 8 GiB");
 	buffer = create(&f, offset + 8);
 	VALUES(buffer)[1] = 0;
@@ -112,7 +113,8 @@ TEST(buffer, offsets_past_four_gib_are_not_truncated)
 	CHECK_OK(accel_wait(fence, PATIENCE));
 	CHECK_EQ(VALUES(buffer)[offset / 8], 42);
 	CHECK_EQ(VALUES(buffer)[1], 0);
-	CHECK(accel_buffer_page_size(buffer) >= (uint64_t)sysconf(_SC_PAGESIZE));
+	CHECK_OK(accel_buffer_get_info(buffer, &info));
+	CHECK(info.page_size >= (uint64_t)sysconf(_SC_PAGESIZE));
 	accel_buffer_destroy(buffer);
 	fixture_close(&f);
 }
@@ -131,11 +133,11 @@ TEST(buffer, is_reused_only_after_the_work_on_every_queue)
 	thunk = fixture_thunk(&f, "increment", "-> s64[]", NULL);
 	gates[0] = gate_close(&f, f.queue, "gate");
 	gates[1] = gate_close(&f, second, "gate");
-	used = device_info(f.device).memory_used;
+	used = memory_info(f.device).used;
 
 	/* One that no queue has used goes at once, however busy they are. */
 	accel_buffer_destroy(create(&f, 8));
-	CHECK_EQ(device_info(f.device).memory_used, used);
+	CHECK_EQ(memory_info(f.device).used, used);
 
 	doomed = create(&f, 8);
 	CHECK_OK(accel_submit(f.queue, thunk, &doomed, 1, NULL));
@@ -144,11 +146,11 @@ TEST(buffer, is_reused_only_after_the_work_on_every_queue)
 	gate_open(gates[0]);
 	CHECK_OK(accel_wait(accel_queue_fence(f.queue), PATIENCE));
 	test_sleep(5 * ACCEL_MILLISECOND);
-	CHECK_EQ(device_info(f.device).memory_used, used + 8);
+	CHECK_EQ(memory_info(f.device).used, used + 8);
 
 	/* Nobody waits for this one. */
 	gate_open(gates[1]);
-	EVENTUALLY(device_info(f.device).memory_used == used);
+	EVENTUALLY(memory_info(f.device).used == used);
 	accel_queue_destroy(second);
 	fixture_close(&f);
 }

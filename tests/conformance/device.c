@@ -16,7 +16,7 @@ TEST(device, is_listed_and_describes_itself)
 	fixture_open(&f, NULL);
 	info = device_info(f.device);
 	CHECK(!strcmp(info.firmware, accel_version()));
-	CHECK(info.threads >= 1 && info.memory_limit > 0 && info.protocol == 1);
+	CHECK(info.threads >= 1 && info.protocol == 1);
 	CHECK_EQ(info.status, ACCEL_OK);
 	CHECK_EQ(!strcmp(info.io, "io_uring"), !info.io_reason[0]);
 	fixture_close(&f);

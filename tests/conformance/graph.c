@@ -80,7 +80,7 @@ TEST(graph, is_one_command_that_keeps_what_it_names)
 	CHECK_OK(accel_wait(accel_queue_fence(f.queue), PATIENCE));
 	CHECK(!memcmp(accel_buffer_data(values), (int32_t[]){ 22, 24, 26 }, 12));
 	CHECK_EQ(queue_info(f.queue).executed, 3);
-	EVENTUALLY(device_info(f.device).memory_used == 12);
+	EVENTUALLY(memory_info(f.device).used == 12);
 	fixture_close(&f);
 }
 

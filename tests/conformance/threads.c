@@ -155,7 +155,7 @@ TEST(threads, create_and_release_objects_at_once)
 	for (size_t i = 0; i < ARRAY_SIZE(jobs); i++)
 		jobs[i] = (struct job){ &f, .seed = (unsigned)test_random(), .rounds = 60 };
 	run_all(jobs, ARRAY_SIZE(jobs), churn_main);
-	EVENTUALLY(device_info(f.device).memory_used == 0);
+	EVENTUALLY(memory_info(f.device).used == 0);
 	CHECK_EQ(device_info(f.device).status, ACCEL_OK);
 	fixture_close(&f);
 }

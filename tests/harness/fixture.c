@@ -126,6 +126,14 @@ accel_device_info device_info(accel_device *device)
 	return info;
 }
 
+accel_memory_info memory_info(accel_device *device)
+{
+	accel_memory_info info = { sizeof(info) };
+
+	CHECK_OK(accel_device_get_memory(device, &info));
+	return info;
+}
+
 accel_queue_info queue_info(accel_queue *queue)
 {
 	accel_queue_info info = { sizeof(info) };

@@ -3,6 +3,7 @@
  * Runs the Linux port on a thread instead of in a process, by standing in for child.c, main.c and
  * crash.c. Both sides then use the same addresses, so TSan checks the protocol between them.
  */
+#include "common/map.h"
 #include "ports/linux/linux.h"
 #include "transport/child.h"
 
@@ -12,6 +13,7 @@
 #include <unistd.h>
 
 #define MAX_DEVICES 16
+#define MAX_MAPPINGS 256
 
 static struct device {
 	struct child *_Atomic owner;
@@ -61,31 +63,62 @@ void child_stop(struct child *child, char *how, size_t size)
 	how[0] = '\0';
 }
 
-/* Finds the host's mapping of the same file. */
-void *shared_map(int fd, size_t size)
+/* The host's mapping of the same file, unless an import has made several. */
+static void *find_mapping(int fd)
 {
 	FILE *maps = fopen("/proc/self/maps", "re");
 	void *found = NULL;
 	struct stat info;
 	char line[512];
+	int count = 0;
 
 	if (!maps || fstat(fd, &info))
 		abort();
-	while (!found && fgets(line, sizeof(line), maps)) {
+	while (fgets(line, sizeof(line), maps)) {
 		char inode[32];
 		void *start;
 
 		if (strstr(line, "memfd:accel-") &&
 		    sscanf(line, "%p-%*s %*s %*s %*s %31s", &start, inode) == 2 &&
-		    strtoull(inode, NULL, 10) == info.st_ino)
+		    strtoull(inode, NULL, 10) == info.st_ino) {
 			found = start;
+			count++;
+		}
 	}
 	fclose(maps);
-	return found;
+	return count == 1 ? found : NULL;
 }
 
-void shared_unmap(void *memory, size_t size)
+/* Those that are not the host's. */
+static void *_Atomic own_mappings[MAX_MAPPINGS];
+
+static bool swap_mapping(void *from, void *to)
 {
+	for (int i = 0; i < MAX_MAPPINGS; i++) {
+		void *expected = from;
+
+		if (atomic_compare_exchange_strong(&own_mappings[i], &expected, to))
+			return true;
+	}
+	return false;
+}
+
+void *memory_map(int fd, size_t size, bool writable)
+{
+	void *memory = fd < 0 ? NULL : find_mapping(fd);
+
+	if (memory)
+		return memory;
+	memory = map_aligned(fd, size, writable);
+	if (!swap_mapping(NULL, memory))
+		abort();
+	return memory;
+}
+
+void memory_unmap(void *memory, size_t size)
+{
+	if (swap_mapping(memory, NULL))
+		munmap(memory, size);
 }
 
 accel_status crash_record_attach(int page_fd, char *message)

@@ -10,10 +10,11 @@ static const struct {
 } capabilities[] = {
 	{ ACCEL_CAP_SHARED_MEMORY, "shared-memory" },
 	{ ACCEL_CAP_NATIVE_MODULES, "native-modules" },
+	{ ACCEL_CAP_DISCRETE_MEMORY, "discrete-memory" },
 	{ 0, NULL },
 };
 
-static void print_device(const accel_device_info *info)
+static void print_device(const accel_device_info *info, const accel_memory_info *memory)
 {
 	print_line(stdout, "Device:        %s", info->name);
 	print_line(stdout, "Description:   %s", info->description);
@@ -25,7 +26,8 @@ static void print_device(const accel_device_info *info)
 			printf(" %s", capabilities[i].name);
 	}
 	printf("\nThreads:       %u\n", info->threads);
-	printf("Memory limit:  %" PRIu64 " MiB\n", info->memory_limit >> 20);
+	printf("Memory limit:  %" PRIu64 " MiB\n", memory->limit >> 20);
+	printf("Scratch:       %" PRIu64 " KiB\n", memory->scratch_size >> 10);
 	printf("Spin limit:    %" PRIu64 " ns\n", info->spin_ns);
 	if (*info->io_reason)
 		print_line(stdout, "I/O:           %s (%s)", info->io, info->io_reason);
@@ -47,14 +49,15 @@ static void print_target(const accel_target_info *target)
 		print_line(stdout, "  %-12s   attributes: %s", "", target->attributes);
 }
 
-static int report_text(const char *path, const accel_device_info *info, const accel_module *module)
+static int report_text(const char *path, const accel_device_info *info,
+		       const accel_memory_info *memory, const accel_module *module)
 {
 	accel_target_info target = { .struct_size = sizeof(target) };
 
 	if (path) {
 		print_line(stdout, "Targets of %s:", path);
 	} else {
-		print_device(info);
+		print_device(info, memory);
 		printf("\nBuilt-in targets:\n");
 	}
 	for (size_t i = 0; i < accel_module_target_count(module); i++) {
@@ -71,7 +74,7 @@ static json_int_t clamp(uint64_t value)
 	return value > INT64_MAX ? INT64_MAX : (json_int_t)value;
 }
 
-static json_t *describe_device(const accel_device_info *info)
+static json_t *describe_device(const accel_device_info *info, const accel_memory_info *memory)
 {
 	json_t *names = json_array();
 
@@ -80,7 +83,7 @@ static json_t *describe_device(const accel_device_info *info)
 			json_append(&names, json_string(capabilities[i].name));
 	}
 	/* clang-format off */
-	return json_pack("{s:o, s:o, s:o, s:I, s:o, s:o, s:I, s:I, s:I, s:o, s:o}",
+	return json_pack("{s:o, s:o, s:o, s:I, s:o, s:o, s:I, s:I, s:I, s:I, s:o, s:o}",
 			 "name", json_text(info->name),
 			 "description", json_text(info->description),
 			 "firmware", json_text(info->firmware),
@@ -88,7 +91,8 @@ static json_t *describe_device(const accel_device_info *info)
 			 "library", json_text(accel_version()),
 			 "capabilities", names,
 			 "threads", clamp(info->threads),
-			 "memory_limit", clamp(info->memory_limit),
+			 "memory_limit", clamp(memory->limit),
+			 "scratch_size", clamp(memory->scratch_size),
 			 "spin_ns", clamp(info->spin_ns),
 			 "io", json_text(info->io),
 			 "io_reason", json_text(info->io_reason));
@@ -107,7 +111,8 @@ static json_t *describe_target(const accel_target_info *target)
 	/* clang-format on */
 }
 
-static int report_json(const char *path, const accel_device_info *info, const accel_module *module)
+static int report_json(const char *path, const accel_device_info *info,
+		       const accel_memory_info *memory, const accel_module *module)
 {
 	accel_target_info target = { .struct_size = sizeof(target) };
 	json_t *targets = json_array();
@@ -120,26 +125,28 @@ static int report_json(const char *path, const accel_device_info *info, const ac
 		json_append(&targets, describe_target(&target));
 	}
 	return print_json(stdout,
-			  json_pack("{s:o, s:o, s:o}", "device", describe_device(info), "module",
-				    path ? json_text(path) : json_null(), "targets", targets));
+			  json_pack("{s:o, s:o, s:o}", "device", describe_device(info, memory),
+				    "module", path ? json_text(path) : json_null(), "targets",
+				    targets));
 }
 
 static int show_info(const struct options *options)
 {
 	accel_device_info info = { .struct_size = sizeof(info) };
+	accel_memory_info memory = { .struct_size = sizeof(memory) };
 	accel_module *module = NULL;
 	accel_device *device;
 	int status;
 
 	if (accel_device_open(options->device, NULL, &device))
 		return print_library_error();
-	if (accel_device_get_info(device, &info) ||
+	if (accel_device_get_info(device, &info) || accel_device_get_memory(device, &memory) ||
 	    accel_module_load(device, options->module, &module))
 		status = print_library_error();
 	else if (options->json)
-		status = report_json(options->module, &info, module);
+		status = report_json(options->module, &info, &memory, module);
 	else
-		status = report_text(options->module, &info, module);
+		status = report_text(options->module, &info, &memory, module);
 	accel_module_unload(module);
 	accel_device_close(device);
 	return status;

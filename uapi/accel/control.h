@@ -21,7 +21,7 @@
 enum {
 	/* Comes first. Handles: the device page, the service line. */
 	ACCEL_REQUEST_HELLO = 1,
-	/* Handle: the memory. */
+	/* Handle: the memory, unless the device is to supply it. */
 	ACCEL_REQUEST_ARENA_MAP,
 	ACCEL_REQUEST_ARENA_UNMAP,
 	/* data: its rings, zeroed. Handles: the doorbell, the waiter's line, any poll line. */
@@ -53,6 +53,19 @@ enum {
 };
 
 enum {
+	/* Asks a device that has the choice for ACCEL_CAP_DISCRETE_MEMORY. */
+	ACCEL_HELLO_DISCRETE = 1 << 0,
+};
+
+/* Whose memory an arena is. */
+enum {
+	ACCEL_ARENA_SHARED,
+	ACCEL_ARENA_READ_ONLY, /* shared, and mapped so that the device cannot write it */
+	ACCEL_ARENA_PRIVATE,   /* the device's own */
+	ACCEL_ARENA_SCRATCH,   /* its own, on the chip; at most the hello's scratch_size */
+};
+
+enum {
 	/* The nodes run in their order, so there are no edges. */
 	ACCEL_GRAPH_CHAIN = 1 << 0,
 };
@@ -80,9 +93,11 @@ struct accel_request {
 			uint32_t cpus;	   /* that a device on the host's CPUs may keep busy */
 			uint32_t threads;  /* for one kernel */
 			uint32_t spin_ns;  /* the longest that it may poll an empty ring */
+			uint32_t flags;	   /* ACCEL_HELLO_* */
 		} hello;
 		struct {
 			uint64_t size;
+			uint32_t kind; /* ACCEL_ARENA_* */
 		} arena;
 		struct {
 			uint64_t first_seq;
@@ -121,6 +136,7 @@ struct accel_reply {
 			uint64_t capabilities;
 			char firmware[64];
 			char description[128];
+			uint64_t scratch_size;
 		} hello;
 		uint64_t listing_size;
 	};

@@ -28,7 +28,10 @@ enum {
 	ACCEL_OP_CALL = 1,
 	/* Only takes its place in the order. */
 	ACCEL_OP_NOTHING,
-	/* Words: the source's arena and offset, the destination's, the size. They may overlap. */
+	/*
+	 * Words: the source's arena and offset, the destination's, the size. They may overlap.
+	 * `object` holds ACCEL_COPY_* hints.
+	 */
 	ACCEL_OP_COPY,
 	/* Words: an arena, an offset, a size, and eight bytes to repeat from that offset on. */
 	ACCEL_OP_FILL,
@@ -38,6 +41,12 @@ enum {
 	ACCEL_OP_HOST,
 	/* Runs graph `object`. Words: an arena and an offset for each parameter, then flags. */
 	ACCEL_OP_LAUNCH,
+};
+
+enum {
+	/* It is part of a transfer too large for the cache, so the destination should bypass that.
+	 */
+	ACCEL_COPY_STREAMING = 1 << 0,
 };
 
 enum {

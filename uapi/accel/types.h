@@ -94,6 +94,8 @@ enum {
 	ACCEL_CAP_SHARED_MEMORY = 1 << 0,
 	/* A module is a shared object built for the host. */
 	ACCEL_CAP_NATIVE_MODULES = 1 << 1,
+	/* It has memory of its own for the device scope, which the host reaches only by copies. */
+	ACCEL_CAP_DISCRETE_MEMORY = 1 << 2,
 };
 
 /* XLA's custom-call API versions. The first three are the legacy ones, which have no types. */

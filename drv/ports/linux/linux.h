@@ -7,6 +7,9 @@
 
 #include <pthread.h>
 
+/* As much as a recent Hexagon has VTCM. */
+#define SCRATCH_SIZE (UINT64_C(8) << 20)
+
 struct port {
 	int handles[ACCEL_MAX_HANDLES]; /* of the current request; -1 if absent or taken */
 	bool handles_lost;
@@ -51,8 +54,8 @@ accel_status helpers_create(struct port *port, char *message);
 void helpers_destroy(struct helpers *helpers);
 
 /* What belongs to a whole process. The tests replace these to run the device on a thread. */
-void *shared_map(int fd, size_t size);
-void shared_unmap(void *memory, size_t size);
+void *memory_map(int fd, size_t size, bool writable); /* as map_aligned() */
+void memory_unmap(void *memory, size_t size);
 accel_status crash_record_attach(int page_fd, char *message);
 const char *program_path(void);
 

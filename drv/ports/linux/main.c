@@ -19,9 +19,9 @@
 
 #define OWNER_CHECK_MS 1000
 
-void *shared_map(int fd, size_t size)
+void *memory_map(int fd, size_t size, bool writable)
 {
-	void *memory = map_aligned(fd, size);
+	void *memory = map_aligned(fd, size, writable);
 
 	/* Dumping would fault in every page, and keep the host from hearing of the crash meanwhile.
 	 */
@@ -30,7 +30,7 @@ void *shared_map(int fd, size_t size)
 	return memory;
 }
 
-void shared_unmap(void *memory, size_t size)
+void memory_unmap(void *memory, size_t size)
 {
 	munmap(memory, size);
 }

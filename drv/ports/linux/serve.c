@@ -78,6 +78,9 @@ accel_status port_start(struct port *port, const struct accel_request *hello,
 
 	reply->hello.threads = port->threads;
 	reply->hello.capabilities = ACCEL_CAP_SHARED_MEMORY | ACCEL_CAP_NATIVE_MODULES;
+	if (hello->hello.flags & ACCEL_HELLO_DISCRETE)
+		reply->hello.capabilities |= ACCEL_CAP_DISCRETE_MEMORY;
+	reply->hello.scratch_size = SCRATCH_SIZE;
 	snprintf(reply->hello.description, sizeof(reply->hello.description),
 		 "a process on %u of this machine's CPUs", port->cpus);
 	return ACCEL_OK;

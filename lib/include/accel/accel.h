@@ -14,5 +14,6 @@
 #include <accel/queue.h>
 #include <accel/shape.h>
 #include <accel/thunk.h>
+#include <accel/transfer.h>
 
 #endif

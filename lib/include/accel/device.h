@@ -11,6 +11,8 @@ typedef struct accel_device_options {
 	uint64_t control_timeout_ns;
 	/* The longest that closing waits for work in flight. Default: 2 s. */
 	uint64_t close_timeout_ns;
+	/* In bytes. Default: what the machine and the cgroup can still give. */
+	uint64_t memory_limit;
 } accel_device_options;
 
 /* The strings last as long as the device. */
@@ -22,14 +24,31 @@ typedef struct accel_device_info {
 	const char *io;	       /* how threads sleep: "io_uring" or "syscalls" */
 	const char *io_reason; /* why not io_uring, else "" */
 	uint64_t capabilities; /* ACCEL_CAP_* */
-	uint64_t memory_limit; /* bytes */
-	uint64_t memory_used;  /* bytes in live buffers */
 	uint64_t spin_ns;      /* the longest that either side spins before it sleeps */
 	uint32_t protocol;     /* the version that the two sides agreed on */
 	uint32_t threads;      /* that one kernel can use */
 	int32_t pid;	       /* of the device's process, or 0 */
 	accel_status status;   /* ACCEL_OK, or ACCEL_DEVICE_LOST */
 } accel_device_info;
+
+/* In bytes, but for the counts. A destroyed buffer counts until its work has ended. */
+typedef struct accel_memory_info {
+	size_t struct_size;
+	uint64_t limit; /* on the buffers of the shared and the device scope */
+	uint64_t used;	/* by those */
+	uint64_t peak;	/* the most that they have used */
+	uint64_t host_used;
+	uint64_t scratch_size;
+	uint64_t scratch_used;
+	uint64_t reserved; /* in arenas, used or not, apart from the scratch */
+	uint64_t buffer_count;
+	uint64_t arena_count;
+	uint64_t staging_size;	      /* of the pool, so far */
+	uint64_t bytes_to_device;     /* of the writes, loads and syncs submitted so far */
+	uint64_t bytes_to_host;	      /* of the reads and syncs */
+	uint64_t bytes_loaded_direct; /* with O_DIRECT */
+	uint64_t loads_unregistered; /* that could not register the pool, as under RLIMIT_MEMLOCK */
+} accel_memory_info;
 
 /* The strings last as long as the library. */
 typedef struct accel_device_entry {
@@ -57,5 +76,10 @@ ACCEL_API accel_status accel_device_open(const char *name, const accel_device_op
 ACCEL_API void accel_device_close(accel_device *device);
 
 ACCEL_API accel_status accel_device_get_info(accel_device *device, accel_device_info *info);
+
+ACCEL_API accel_status accel_device_get_memory(accel_device *device, accel_memory_info *info);
+
+/* Gives empty arenas back to the system, those of the workspace pool too. Never blocks. */
+ACCEL_API void accel_device_trim(accel_device *device);
 
 #endif

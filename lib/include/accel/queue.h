@@ -50,8 +50,9 @@ typedef struct accel_bindings {
 } accel_bindings;
 
 /*
- * Gets the address of each slice in data[]. A failure may leave its text in message, which has
- * room for ACCEL_MESSAGE_SIZE bytes. It runs as a callback of accel_notify() does.
+ * Gets the address of each slice, of the shared or the host scope, in data[]. A failure may leave
+ * its text in message, which has room for ACCEL_MESSAGE_SIZE bytes. It runs as a callback of
+ * accel_notify() does.
  */
 typedef accel_status accel_host_fn(void *context, void *const *data, char *message);
 
@@ -86,7 +87,7 @@ ACCEL_API accel_status accel_submit_slices(accel_queue *queue, accel_thunk *thun
 
 /* The rest that take a fence are submissions too, and block and fail as accel_submit() does. */
 
-/* The slices have one size, and may overlap. */
+/* The slices have one size, and may overlap. One of them may belong to another device. */
 ACCEL_API accel_status accel_submit_copy(accel_queue *queue, accel_slice to, accel_slice from,
 					 accel_fence *fence);
 

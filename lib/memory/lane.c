@@ -1,0 +1,189 @@
+/* SPDX-License-Identifier: MIT */
+#include "common/stream.h"
+#include "core/queue.h"
+#include "memory/buffer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+char *lane_chunk(const struct lane *lane, unsigned chunk)
+{
+	return (char *)block_data(lane->memory) + chunk * CHUNK_SIZE;
+}
+
+static void push(struct lane *lane, unsigned chunk, uint8_t op, uint32_t hints,
+		 const uint64_t *words, uint32_t count)
+{
+	accel_fence fence;
+
+	/* It cannot fail, as there is always room. */
+	queue_push(lane->queue, op, hints, words, count, &fence);
+	lane->seqs[chunk] = fence.seq;
+}
+
+void lane_copy(struct lane *lane, unsigned chunk, uint64_t skip, accel_slice slice,
+	       accel_direction direction, uint64_t total)
+{
+	bool inward = direction == ACCEL_TO_DEVICE;
+	uint64_t words[5] = { [4] = slice.size };
+	uint64_t *ours = &words[inward ? 0 : 2];
+	uint64_t *theirs = &words[inward ? 2 : 0];
+
+	ours[0] = lane->memory->arena->object.id;
+	ours[1] = chunk * CHUNK_SIZE + skip;
+	theirs[0] = slice.buffer->arena_id;
+	theirs[1] = slice.buffer->offset + slice.offset;
+	push(lane, chunk, ACCEL_OP_COPY,
+	     inward && total >= STREAM_THRESHOLD ? ACCEL_COPY_STREAMING : 0, words, 5);
+}
+
+accel_status lane_await(struct lane *lane, unsigned chunk)
+{
+	accel_fence fence = { lane->queue, lane->seqs[chunk] };
+
+	lane->seqs[chunk] = 0;
+	return fence.seq ? accel_wait(fence, ACCEL_FOREVER) : ACCEL_OK;
+}
+
+/* Under the lock. */
+static void lane_free(struct lane *lane)
+{
+	heap_free(lane->memory);
+	if (lane->queue)
+		queue_destroy_locked(lane->queue);
+	free(lane);
+}
+
+/* Each side takes its page faults now, and not during the first transfers. */
+static accel_status start(accel_device *device, struct lane *lane)
+{
+	uint64_t words[] = { lane->memory->arena->object.id, 0, LANE_SIZE, 0 };
+	accel_status status = accel_queue_create(
+		device, ACCEL_DESC(accel_queue_desc, .depth = 2 * LANE_CHUNKS), &lane->queue);
+
+	if (status)
+		return status;
+	/* A chunk has one command at a time, so a submit need not ask for room, even in closing. */
+	lane->queue->submit.limit = UINT64_MAX;
+	memset(lane_chunk(lane, 0), 0, LANE_SIZE);
+	push(lane, 0, ACCEL_OP_FILL, 0, words, 4);
+	for (unsigned chunk = 1; chunk < LANE_CHUNKS; chunk++)
+		lane->seqs[chunk] = lane->seqs[0];
+	return ACCEL_OK;
+}
+
+static void put_back(struct staging *staging, struct lane *lane)
+{
+	if (staging->stopped) {
+		staging->count--;
+		lane_free(lane);
+		return;
+	}
+	lane->next = staging->idle;
+	staging->idle = lane;
+}
+
+/* Called and returns with the lock held. */
+static accel_status add_lane(accel_device *device)
+{
+	struct staging *staging = &device->staging;
+	struct lane *lane = calloc(1, sizeof(*lane));
+	accel_status status;
+
+	if (!lane)
+		return fail_no_memory();
+	staging->growing++;
+	status = device_check(device)
+			 ?: pools_alloc_whole(device, DMA_STAGING, LANE_SIZE, &lane->memory);
+	if (!status) {
+		device_unlock(device);
+		status = start(device, lane);
+		device_lock(device);
+	}
+	staging->growing--;
+	pthread_cond_broadcast(&staging->returned);
+	if (status) {
+		lane_free(lane);
+		return fail(status, "cannot set staging up: %s", error_message());
+	}
+	staging->count++;
+	if (!staging->first && !staging->stopped)
+		staging->first = lane;
+	put_back(staging, lane);
+	return ACCEL_OK;
+}
+
+static bool may_grow(const struct staging *staging)
+{
+	return staging->count + staging->growing < MAX_LANES;
+}
+
+accel_status lanes_prepare(accel_device *device)
+{
+	NO_CANCELLING;
+	struct staging *staging = &device->staging;
+	accel_status status = ACCEL_OK;
+
+	device_lock(device);
+	/* The wait is for another thread's requests, which have deadlines. */
+	while (!staging->count && staging->growing)
+		pthread_cond_wait(&staging->returned, &device->lock);
+	if (!staging->count)
+		status = add_lane(device);
+	device_unlock(device);
+	return status;
+}
+
+accel_status lane_take(accel_device *device, struct lane **lane)
+{
+	struct staging *staging = &device->staging;
+	accel_status status = ACCEL_OK;
+
+	device_lock(device);
+	if (!staging->idle && may_grow(staging))
+		status = add_lane(device);
+	while (!staging->idle && !staging->stopped && staging->count + staging->growing)
+		pthread_cond_wait(&staging->returned, &device->lock);
+	*lane = staging->idle;
+	if (*lane)
+		staging->idle = (*lane)->next;
+	device_unlock(device);
+	return *lane ? ACCEL_OK : status ?: device_check(device) ?: fail(ACCEL_UNAVAILABLE, "staging could not be set up");
+}
+
+accel_status lane_give(struct lane *lane, accel_status status)
+{
+	accel_device *device = lane->queue->object.device;
+
+	/* After a failure the rest are aborted, and their messages would only hide the cause. */
+	for (unsigned chunk = 0; chunk < LANE_CHUNKS && !status; chunk++)
+		status = lane_await(lane, chunk);
+	if (status) {
+		struct sleep sleep = { NEVER };
+
+		queue_await(lane->queue, queue_submitted(lane->queue), &sleep);
+		sleep_end(&sleep);
+		memset(lane->seqs, 0, sizeof(lane->seqs));
+		accel_queue_clear(lane->queue);
+	}
+	device_lock(device);
+	put_back(&device->staging, lane);
+	pthread_cond_broadcast(&device->staging.returned);
+	device_unlock(device);
+	return status;
+}
+
+void lanes_stop(accel_device *device)
+{
+	struct staging *staging = &device->staging;
+
+	staging->stopped = true;
+	staging->first = NULL;
+	while (staging->idle) {
+		struct lane *lane = staging->idle;
+
+		staging->idle = lane->next;
+		put_back(staging, lane);
+	}
+	pthread_cond_broadcast(&staging->returned);
+}

@@ -1,0 +1,129 @@
+/* SPDX-License-Identifier: MIT */
+#include "memory/peer.h"
+
+#include "core/step.h"
+#include "memory/transfer.h"
+#include "thunk/bind.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct peer_copy {
+	struct step step;
+	accel_slice to;
+	accel_slice from;
+	accel_buffer *foreign; /* held, since the queue's order means nothing to its device */
+};
+
+/* Hands each chunk that leaves one device to a lane of the other. */
+struct relay {
+	struct host_end end;
+	struct lane *lane;
+	accel_slice to;
+	accel_status *status;
+};
+
+static void relay_chunk(const struct host_end *end, void *bytes, uint64_t offset, uint64_t size)
+{
+	const struct relay *relay = container_of(end, struct relay, end);
+	accel_slice piece = { relay->to.buffer, relay->to.offset + offset, size };
+	unsigned chunk = offset / CHUNK_SIZE % LANE_CHUNKS;
+
+	if (!*relay->status)
+		*relay->status = lane_await(relay->lane, chunk);
+	if (*relay->status)
+		return;
+	memcpy(lane_chunk(relay->lane, chunk), bytes, size);
+	lane_copy(relay->lane, chunk, 0, piece, ACCEL_TO_DEVICE, relay->to.size);
+}
+
+static accel_status run_relay(accel_slice to, accel_slice from)
+{
+	accel_device *devices[2] = { to.buffer->device, from.buffer->device };
+	/* By address, or copies in both directions could each hold what the other waits for. */
+	bool first = (uintptr_t)devices[0] > (uintptr_t)devices[1];
+	accel_status relayed = ACCEL_OK;
+	struct lane *lanes[2];
+	accel_status status = lane_take(devices[first], &lanes[first]);
+
+	if (status)
+		return status;
+	status = lane_take(devices[!first], &lanes[!first]);
+	if (!status) {
+		struct relay relay = { { ACCEL_TO_HOST, relay_chunk }, lanes[0], to, &relayed };
+
+		status = transfer_on_lane(lanes[1], from, &relay.end);
+		status = lane_give(lanes[!first], status ?: relayed);
+	}
+	return lane_give(lanes[first], status);
+}
+
+static accel_status copy_now(accel_slice to, accel_slice from)
+{
+	struct flat_end flat;
+
+	if (slice_data(&from)) {
+		flat = flat_end(ACCEL_TO_DEVICE, slice_data(&from), from.size);
+		return transfer_run(to, &flat.end);
+	}
+	if (slice_data(&to)) {
+		flat = flat_end(ACCEL_TO_HOST, slice_data(&to), to.size);
+		return transfer_run(from, &flat.end);
+	}
+	return run_relay(to, from);
+}
+
+static accel_status run(struct step *step, uint32_t number, char *message)
+{
+	const struct peer_copy *copy = container_of(step, struct peer_copy, step);
+	const accel_device *other = copy->foreign->device;
+
+	/* What a lost device left in memory that the host maps is not to be taken for a result. */
+	if (atomic_load(&other->state) == ACCEL_DEVICE_LOST)
+		return transfer_report(device_refuse(other), message);
+	return transfer_report(copy_now(copy->to, copy->from), message);
+}
+
+static void finish(struct step *step)
+{
+	buffer_unhold(container_of(step, struct peer_copy, step)->foreign);
+}
+
+static accel_status prepare(accel_slice slice, accel_direction direction)
+{
+	accel_device *device = slice.buffer->device;
+	accel_status status = device_check(device) ?: transfer_check(device, slice, direction);
+
+	return status || slice_data(&slice) ? status : transfer_prepare(device);
+}
+
+accel_status copy_across_devices(accel_queue *queue, accel_slice to, accel_slice from,
+				 accel_fence *fence)
+{
+	accel_device *device = queue->object.device;
+	bool inward = to.buffer->device == device;
+	struct peer_copy *copy;
+	accel_status status;
+
+	if (!inward && from.buffer->device != device)
+		return fail(ACCEL_INVALID_ARGUMENT,
+			    "neither buffer of the copy belongs to the queue's device");
+	if (to.size != from.size)
+		return fail(ACCEL_INVALID_ARGUMENT, "cannot copy %llu bytes to a slice of %llu",
+			    (unsigned long long)from.size, (unsigned long long)to.size);
+	if (bind_writable(to.buffer))
+		return fail(ACCEL_PERMISSION_DENIED, "the destination of a copy: %s",
+			    error_message());
+	status = prepare(from, ACCEL_TO_HOST) ?: prepare(to, ACCEL_TO_DEVICE);
+	if (status)
+		return status;
+	copy = malloc(sizeof(*copy));
+	if (!copy)
+		return fail_no_memory();
+	*copy = (struct peer_copy){
+		{ run, finish, device }, to, from, inward ? from.buffer : to.buffer
+	};
+	buffer_hold(copy->foreign);
+	usage_mark(inward ? &to.buffer->usage : &from.buffer->usage, queue->bit);
+	return step_push(queue, &copy->step, ACCEL_OP_HOST, 0, NULL, 0, fence);
+}

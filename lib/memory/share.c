@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: MIT */
+/* One copy of the memory, in several processes or on several devices. */
+#include "memory/buffer.h"
+
+#include <inttypes.h>
+
+accel_status accel_buffer_export(accel_buffer *buffer, int *fd)
+{
+	accel_status status;
+
+	if (!fd)
+		return fail_null("fd");
+	*fd = -1;
+	status = buffer_check(buffer);
+	if (status)
+		return status;
+	if (!(buffer->flags & ACCEL_BUFFER_EXPORTABLE))
+		return fail(ACCEL_FAILED_PRECONDITION, "the buffer shares its arena with others; "
+						       "create it with ACCEL_BUFFER_EXPORTABLE");
+	*fd = fcntl(buffer->block->arena->dma.handle, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	return *fd < 0 ? fail_errno(errno, "cannot export a buffer") : ACCEL_OK;
+}
+
+/* Under the lock. It takes the arena over. */
+static accel_status adopt(accel_device *device, struct arena *arena, accel_buffer_desc *desc,
+			  accel_buffer **buffer)
+{
+	struct block *block = heap_add(&device->pools.heaps[POOL_WHOLE], arena, arena->dma.size);
+	accel_status status;
+
+	if (!block)
+		return fail_no_memory();
+	if (arena->use == DMA_READ_ONLY)
+		desc->flags |= ACCEL_BUFFER_READ_ONLY;
+	if (!desc->size && !desc->shape)
+		desc->size = block->size;
+	if (desc->size > block->size)
+		status = fail(ACCEL_OUT_OF_RANGE, "it holds %" PRIu64 " bytes, not %" PRIu64,
+			      block->size, desc->size);
+	else
+		status = pools_charge(device, desc->scope, desc->size);
+	if (!status)
+		return buffer_make(device, desc, block, buffer);
+	heap_free(block);
+	return status;
+}
+
+accel_status accel_buffer_import(accel_device *device, int fd, const accel_buffer_desc *desc,
+				 accel_buffer **buffer)
+{
+	accel_buffer_desc known;
+	struct arena *arena;
+	accel_status status;
+
+	if (!buffer)
+		return fail_null("buffer");
+	*buffer = NULL;
+	status = buffer_read_desc(device, desc, &known);
+	if (status)
+		return status;
+	if (known.flags & ACCEL_BUFFER_WORKSPACE || known.scope == ACCEL_SCOPE_DEVICE ||
+	    known.scope == ACCEL_SCOPE_SCRATCH)
+		return fail(ACCEL_INVALID_ARGUMENT, "an imported buffer is in the shared or the "
+						    "host scope, and is no workspace");
+	status = arena_import(device, fd, known.flags & ACCEL_BUFFER_READ_ONLY, &arena);
+	if (!status) {
+		device_lock(device);
+		status = adopt(device, arena, &known, buffer);
+		device_unlock(device);
+	}
+	return status ? fail(status, "cannot import fd %d: %s", fd, error_message()) : ACCEL_OK;
+}

@@ -1,0 +1,267 @@
+/* SPDX-License-Identifier: MIT */
+#include "memory/transfer.h"
+
+#include "common/stream.h"
+#include "core/step.h"
+#include "thunk/bind.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Up to this size, copying twice is quicker than waking a thread to copy once. */
+#define MAX_SMALL_WRITE (UINT64_C(64) << 10)
+#define BOUNCE_SIZE (4 * MAX_SMALL_WRITE)
+
+/* The nth chunk's worth of a slice. */
+static accel_slice piece(accel_slice slice, uint64_t n)
+{
+	return (accel_slice){ slice.buffer, slice.offset + n * CHUNK_SIZE,
+			      earlier(CHUNK_SIZE, slice.size - n * CHUNK_SIZE) };
+}
+
+accel_status transfer_on_lane(struct lane *lane, accel_slice slice, const struct host_end *end)
+{
+	uint64_t count = (slice.size + CHUNK_SIZE - 1) / CHUNK_SIZE;
+	/* On the way out the device works this far ahead of the host, and on the way in behind it.
+	 */
+	uint64_t lead = end->direction == ACCEL_TO_HOST ? LANE_CHUNKS : 0;
+	accel_status status;
+
+	for (uint64_t n = 0; n < lead && n < count; n++) {
+		status = lane_await(lane, n);
+		if (status)
+			return status;
+		lane_copy(lane, n, 0, piece(slice, n), end->direction, slice.size);
+	}
+	for (uint64_t n = 0; n < count; n++) {
+		unsigned chunk = n % LANE_CHUNKS;
+
+		status = lane_await(lane, chunk);
+		if (status)
+			return status;
+		end->move(end, lane_chunk(lane, chunk), n * CHUNK_SIZE, piece(slice, n).size);
+		if (n + lead < count)
+			lane_copy(lane, chunk, 0, piece(slice, n + lead), end->direction,
+				  slice.size);
+	}
+	return ACCEL_OK;
+}
+
+accel_status transfer_run(accel_slice slice, const struct host_end *end)
+{
+	char *data = slice_data(&slice);
+	struct lane *lane;
+
+	if (!slice.size)
+		return ACCEL_OK;
+	if (data) {
+		end->move(end, data, 0, slice.size);
+		return ACCEL_OK;
+	}
+	return lane_take(slice.buffer->device, &lane)
+		       ?: lane_give(lane, transfer_on_lane(lane, slice, end));
+}
+
+accel_status transfer_prepare(accel_device *device)
+{
+	return lanes_prepare(device);
+}
+
+accel_status transfer_check(accel_device *device, accel_slice slice, accel_direction direction)
+{
+	bool inward = direction == ACCEL_TO_DEVICE;
+	accel_status status = bind_slice((struct scope){ device }, &slice, 1, 0);
+
+	if (!status && inward && slice.buffer->block->arena->dma.frozen)
+		status = fail(ACCEL_PERMISSION_DENIED, "its buffer was imported read-only");
+	if (status)
+		return fail(status, "the %s of a transfer: %s", inward ? "destination" : "source",
+			    error_message());
+	return ACCEL_OK;
+}
+
+void transfer_count(accel_device *device, accel_direction direction, uint64_t size)
+{
+	struct staging *staging = &device->staging;
+
+	atomic_fetch_add_explicit(direction == ACCEL_TO_DEVICE ? &staging->bytes_to_device
+							       : &staging->bytes_to_host,
+				  size, memory_order_relaxed);
+}
+
+/* If it is the step's own device that was lost, its fence says so whatever this returns. */
+accel_status transfer_report(accel_status status, char *message)
+{
+	if (status)
+		snprintf(message, ACCEL_MESSAGE_SIZE, "%.*s", ACCEL_MESSAGE_SIZE - 1,
+			 error_message());
+	return status == ACCEL_DEVICE_LOST ? ACCEL_ABORTED : status;
+}
+
+struct transfer {
+	struct step step;
+	accel_slice slice;
+	struct host_end *end;
+};
+
+static accel_status run(struct step *step, uint32_t number, char *message)
+{
+	const struct transfer *transfer = container_of(step, struct transfer, step);
+
+	return transfer_report(transfer_run(transfer->slice, transfer->end), message);
+}
+
+static void finish(struct step *step)
+{
+	free(container_of(step, struct transfer, step)->end);
+}
+
+static accel_status push_step(accel_queue *queue, accel_slice slice, struct host_end *end,
+			      accel_fence *fence)
+{
+	accel_device *device = queue->object.device;
+	accel_status status = slice_data(&slice) ? ACCEL_OK : transfer_prepare(device);
+	struct transfer *transfer = status ? NULL : malloc(sizeof(*transfer));
+
+	if (!transfer) {
+		free(end);
+		return status ?: fail_no_memory();
+	}
+	*transfer = (struct transfer){ { run, finish, device }, slice, end };
+	usage_mark(&slice.buffer->usage, queue->bit);
+	return step_push(queue, &transfer->step, ACCEL_OP_HOST, 0, NULL, 0, fence);
+}
+
+/*
+ * Whether a source may be read now and still in the queue's order: when no work is left that could
+ * write it, or could wait for something that does. That leaves only other such writes.
+ */
+static bool can_bounce(accel_queue *queue, uint64_t size)
+{
+	accel_device *device = queue->object.device;
+	uint64_t submitted = queue_submitted(queue);
+
+	if (queue_progress(queue) == submitted)
+		queue->bounce.filled = 0;
+	else if (queue->bounce.seq != submitted)
+		return false;
+	if (!queue->bounce.block) {
+		device_lock(device);
+		pools_alloc(device, POOL_CONTROL, BOUNCE_SIZE, ACCEL_BUFFER_ALIGNMENT,
+			    &queue->bounce.block);
+		device_unlock(device);
+	}
+	queue->bounce.seq = submitted;
+	return queue->bounce.block && size <= BOUNCE_SIZE - queue->bounce.filled;
+}
+
+static accel_status push_bounced(accel_queue *queue, accel_slice slice, const struct host_end *end,
+				 accel_fence *fence)
+{
+	const struct block *block = queue->bounce.block;
+	uint64_t words[5] = { block->arena->object.id,
+			      block->offset + queue->bounce.filled, [4] = slice.size };
+	accel_fence pushed;
+	accel_status status;
+
+	end->move(end, (char *)block_data(block) + queue->bounce.filled, 0, slice.size);
+	bind_words(slice.buffer, slice.offset, queue->bit, &words[2]);
+	status = queue_push(queue, ACCEL_OP_COPY, 0, words, 5, &pushed);
+	if (status)
+		return status;
+	queue->bounce.filled += block_size(slice.size);
+	queue->bounce.seq = pushed.seq == queue->bounce.seq + 1 ? pushed.seq : 0;
+	if (fence)
+		*fence = pushed;
+	return ACCEL_OK;
+}
+
+/* False if it has to be a step after all. */
+static bool push_at_once(accel_queue *queue, accel_slice slice, const struct host_end *end,
+			 accel_fence *fence, accel_status *status)
+{
+	bool bounces;
+
+	if (!slice.size) {
+		*status = queue_push(queue, ACCEL_OP_NOTHING, 0, NULL, 0, fence);
+		return true;
+	}
+	/* Pairs with the store below. */
+	if (end->direction != ACCEL_TO_DEVICE || slice.size > MAX_SMALL_WRITE ||
+	    slice.buffer->flags & ACCEL_BUFFER_READ_ONLY ||
+	    atomic_exchange_explicit(&queue->bounce.taken, true, memory_order_acquire))
+		return false;
+	bounces = can_bounce(queue, slice.size);
+	if (bounces)
+		*status = push_bounced(queue, slice, end, fence);
+	atomic_store_explicit(&queue->bounce.taken, false, memory_order_release);
+	return bounces;
+}
+
+accel_status transfer_submit(accel_queue *queue, accel_slice slice, struct host_end *end,
+			     accel_fence *fence)
+{
+	accel_direction direction = end->direction;
+	accel_status status =
+		queue_check(queue, fence) ?: transfer_check(queue->object.device, slice, direction);
+
+	if (status) {
+		free(end);
+		return status;
+	}
+	/* A push may wait for room, and the queue be destroyed meanwhile. */
+	queue_hold(queue);
+	if (push_at_once(queue, slice, end, fence, &status))
+		free(end);
+	else
+		status = push_step(queue, slice, end, fence);
+	if (!status)
+		transfer_count(queue->object.device, direction, slice.size);
+	queue_drop(queue);
+	return status;
+}
+
+static void move_flat(const struct host_end *end, void *bytes, uint64_t offset, uint64_t size)
+{
+	const struct flat_end *flat = container_of(end, struct flat_end, end);
+
+	/* The C library streams by itself when it is given much at once. */
+	if (end->direction == ACCEL_TO_DEVICE)
+		memmove(bytes, flat->data + offset, size);
+	else if (flat->streaming && size <= CHUNK_SIZE)
+		stream_copy(flat->data + offset, bytes, size);
+	else
+		memmove(flat->data + offset, bytes, size);
+}
+
+struct flat_end flat_end(accel_direction direction, void *data, uint64_t size)
+{
+	return (struct flat_end){ { direction, move_flat }, data, size >= STREAM_THRESHOLD };
+}
+
+static accel_status submit_flat(accel_queue *queue, accel_slice slice, accel_direction direction,
+				void *data, accel_fence *fence)
+{
+	struct flat_end *flat;
+
+	fence_clear(fence);
+	if (!data && slice.size)
+		return fail(ACCEL_INVALID_ARGUMENT, "the host's memory for a transfer is NULL");
+	flat = malloc(sizeof(*flat));
+	if (!flat)
+		return fail_no_memory();
+	*flat = flat_end(direction, data, slice.size);
+	return transfer_submit(queue, slice, &flat->end, fence);
+}
+
+accel_status accel_submit_write(accel_queue *queue, accel_slice to, const void *from,
+				accel_fence *fence)
+{
+	return submit_flat(queue, to, ACCEL_TO_DEVICE, (void *)from, fence);
+}
+
+accel_status accel_submit_read(accel_queue *queue, void *to, accel_slice from, accel_fence *fence)
+{
+	return submit_flat(queue, from, ACCEL_TO_HOST, to, fence);
+}
