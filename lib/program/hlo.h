@@ -2,11 +2,13 @@
 /*
  * An HLO module in memory. Everything lives until accel_hlo_destroy(), and strings end with a NUL.
  *
- * The parser checks syntax, names, parameter numbers, async pairs and call cycles. Whether an
+ * The parser checks syntax, names, parameter numbers, async starts and call cycles. Whether an
  * instruction's operands, shapes and attributes suit its opcode is for the reader to check.
  */
 #ifndef PROGRAM_HLO_H
 #define PROGRAM_HLO_H
+
+#include "transport/error.h"
 
 #include <accel/hlo.h>
 
@@ -23,15 +25,16 @@ struct hlo_shape {
 	bool is_tuple;
 
 	/* A tuple. */
+	unsigned nesting; /* 1 for a tuple of arrays */
 	size_t count;
 	const struct hlo_shape *const *elements;
 
 	/* An array or a token. */
-	const char *text; /* with any layout, without space: "f32[3,5]{1,0:T(2,2)}" */
-	const char *type; /* "f32", "f8e4m3fn" */
-	accel_dtype dtype; /* 0 if libaccel has no such type */
-	uint32_t rank; /* at most ACCEL_MAX_RANK */
-	uint32_t dynamic; /* bit i: dims[i] is only a bound (<=8), or is -1 for none (?) */
+	const char *text;    /* with any layout, without space: "f32[3,5]{1,0:T(2,2)}" */
+	const char *type;    /* "f32", "f8e4m3fn" */
+	accel_dtype dtype;   /* 0 if libaccel has no such type */
+	uint32_t rank;	     /* at most ACCEL_MAX_RANK */
+	uint32_t dynamic;    /* bit i: dims[i] is only a bound (<=8), or is -1 for none (?) */
 	const int64_t *dims; /* their product may overflow */
 };
 
@@ -64,7 +67,8 @@ enum hlo_opcode {
 
 struct hlo_attr {
 	const char *name;
-	const char *value; /* as written, quotes and braces included */
+	const char *value;   /* as written, quotes and braces included */
+	size_t callee_count; /* how many computations it names; passes update only the callees */
 };
 
 struct hlo_attrs {
@@ -76,11 +80,12 @@ struct hlo_attrs {
  * Both spellings of an async call have one form. HLO_ASYNC_START has one callee, the wrapper,
  * whose root is the wrapped instruction; for "call-start" and its like, the parser makes the
  * wrapper. The start's shape is a tuple of the operands, the result and any context.
- * HLO_ASYNC_UPDATE and HLO_ASYNC_DONE have at least one operand, and the first leads to the start.
+ * The first operand of HLO_ASYNC_UPDATE and HLO_ASYNC_DONE is a start or an update; one that gets
+ * its operand some other way, as from a loop's state, is HLO_OTHER.
  */
 struct hlo_instr {
 	const char *name; /* without % */
-	uint32_t line; /* an instruction that a pass made has the place of its origin */
+	uint32_t line;	  /* an instruction that a pass made has the place of its origin */
 	uint32_t column;
 	size_t index; /* in its computation's instrs */
 	enum hlo_opcode opcode;
@@ -95,7 +100,7 @@ struct hlo_instr {
 	size_t callee_count;
 	struct hlo_attrs attrs;
 
-	size_t parameter; /* HLO_PARAMETER: its number */
+	size_t parameter;    /* HLO_PARAMETER: its number */
 	const char *literal; /* HLO_CONSTANT: what is between the parentheses */
 };
 
@@ -106,7 +111,8 @@ struct hlo_computation {
 	size_t index; /* in the module's computations */
 	size_t depth; /* of the longest chain of calls from here; 1 for a leaf, and not limited */
 	const char *thread;
-	bool implied; /* a wrapper that the text does not spell out */
+	struct hlo_attrs attrs; /* those after the closing brace, execution_thread among them */
+	bool implied;		/* a wrapper that the text does not spell out */
 
 	/* Operands and predecessors come before their users. This is also the schedule, if any. */
 	struct hlo_instr **instrs;
