@@ -29,6 +29,8 @@ static const struct spec {
 	[OPTION_TUPLE] = { "tuple", 0, NULL, "pass a single result as a tuple of one" },
 	[OPTION_REPEAT] = { "repeat", 0, "N", "time N more calls and print the figures" },
 	[OPTION_TIMEOUT] = { "timeout", 0, "SECONDS", "give up on a call that takes longer" },
+	[OPTION_PASS] = { "pass", 0, "NAME", "apply this pass next", true },
+	[OPTION_THREAD] = { "thread", 0, "NAME", "rewrite only these execution threads", true },
 	[OPTION_JSON] = { "json", 0, NULL, "report in JSON" },
 	[OPTION_HELP] = { "help", 'h', NULL, "print help" },
 	[OPTION_VERSION] = { "version", 0, NULL, "print the version" },
@@ -97,6 +99,12 @@ static int set_option(struct options *options, enum option_id id, const char *va
 		return parse_api_version(value, &options->api_version);
 	case OPTION_RESULT:
 		options->results.at[options->results.count++] = value;
+		break;
+	case OPTION_PASS:
+		options->passes.at[options->passes.count++] = value;
+		break;
+	case OPTION_THREAD:
+		options->threads.at[options->threads.count++] = value;
 		break;
 	case OPTION_REPEAT:
 		return parse_repeat(value, &options->repeat);
@@ -203,9 +211,12 @@ int options_parse(int argc, char **argv, struct options *options)
 		.operands.at = calloc(room, sizeof(char *)),
 		.outputs.at = calloc(room, sizeof(char *)),
 		.results.at = calloc(room, sizeof(char *)),
+		.passes.at = calloc(room, sizeof(char *)),
+		.threads.at = calloc(room, sizeof(char *)),
 		.timeout_ns = ACCEL_FOREVER,
 	};
-	if (!options->operands.at || !options->outputs.at || !options->results.at)
+	if (!options->operands.at || !options->outputs.at || !options->results.at ||
+	    !options->passes.at || !options->threads.at)
 		return print_no_memory();
 	return read_words(argc, argv, options);
 }
@@ -215,6 +226,8 @@ void options_free(struct options *options)
 	free(options->operands.at);
 	free(options->outputs.at);
 	free(options->results.at);
+	free(options->passes.at);
+	free(options->threads.at);
 }
 
 int options_check(const struct options *options, unsigned allowed)

@@ -16,6 +16,8 @@ enum option_id {
 	OPTION_TUPLE,
 	OPTION_REPEAT,
 	OPTION_TIMEOUT,
+	OPTION_PASS,
+	OPTION_THREAD,
 	OPTION_JSON,
 	OPTION_HELP,
 	OPTION_VERSION,
@@ -45,6 +47,8 @@ struct options {
 	uint32_t api_version; /* 0 unless given */
 	struct words outputs;
 	struct words results;
+	struct words passes;
+	struct words threads;
 	uint64_t repeat; /* 0 unless given */
 	uint64_t timeout_ns;
 	bool json;
