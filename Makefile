@@ -51,12 +51,14 @@ $(O)/.ready: | need-build
 
 # The library
 
-LIB_OBJS := $(call objects,lib/core/*.c lib/memory/*.c lib/thunk/*.c lib/program/*.c \
+COMMON_OBJS := $(call objects,drv/common/*.c)
+LIB_OBJS := $(COMMON_OBJS) $(call objects,lib/core/*.c lib/memory/*.c lib/thunk/*.c lib/program/*.c \
 	drv/transport/*.c)
 LIB_LIBS = $(call pkg_libs,liburing)
 TRANSPORT_CFLAGS = -Idrv $(call pkg_cflags,liburing)
 
 $(O)/obj/lib/%.o: PART_CFLAGS = -Ilib/include -Ilib -Idrv
+$(O)/obj/drv/common/%.o: PART_CFLAGS = -ffreestanding -fbuiltin
 $(O)/obj/drv/transport/%.o: PART_CFLAGS = $(TRANSPORT_CFLAGS) \
 	-DDEVICE_DIR='"$(abspath $(O))/lib/accel"'
 
@@ -100,7 +102,7 @@ $(O)/lib/accel/accel-soft: $(FIRMWARE_OBJS) $(PORT_OBJS)
 	$(say) LD $@
 	$(Q)$(LINK) -rdynamic -o $@ $^ -lm
 
-$(O)/lib/accel/builtin.so: $(KERNEL_OBJS)
+$(O)/lib/accel/builtin.so: $(KERNEL_OBJS) $(COMMON_OBJS)
 	$(say) LD $@
 	$(Q)$(LINK) -shared -o $@ $^ $(call pkg_libs,openblas) -lm
 

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "thunk/shape.h"
 
+#include "common/layout.h"
+#include "common/scan.h"
 #include "thunk/excerpt.h"
 #include "transport/error.h"
 
@@ -103,38 +105,63 @@ const char *accel_shape_format(const accel_shape *shape, char *text, size_t size
 	return text;
 }
 
-static void skip_space(const char **at)
+/* The longest order and tiles, and a NUL. */
+_Static_assert(ACCEL_MAX_RANK * sizeof("255") + sizeof("{:TS(4294967295)}") +
+			       ACCEL_MAX_TILES *
+				       (1 + ACCEL_MAX_TILE_RANK * sizeof("-2147483648")) <=
+		       ACCEL_LAYOUT_TEXT_SIZE - ACCEL_SHAPE_TEXT_SIZE,
+	       "a layout's text must fit");
+
+static char *format_tile(const accel_tile *tile, char *out)
 {
-	*at += strspn(*at, " \t\r\n");
-}
-
-static bool take(const char **at, char c)
-{
-	skip_space(at);
-	if (**at != c)
-		return false;
-	++*at;
-	return true;
-}
-
-/* False if there are no digits. A value beyond INT64_MAX reads as UINT64_MAX. */
-static bool take_number(const char **at, uint64_t *value)
-{
-	skip_space(at);
-
-	const char *start = *at;
-
-	for (*value = 0; **at >= '0' && **at <= '9'; ++*at) {
-		uint64_t digit = (uint64_t)(**at - '0');
-
-		*value = *value > (INT64_MAX - digit) / 10 ? UINT64_MAX : *value * 10 + digit;
+	*out++ = '(';
+	for (uint32_t i = 0; i < tile->rank && i < ACCEL_MAX_TILE_RANK; i++) {
+		if (i)
+			*out++ = ',';
+		if (tile->dims[i] == ACCEL_TILE_FOLD)
+			*out++ = '*';
+		else
+			out += sprintf(out, "%" PRId32, tile->dims[i]);
 	}
-	return *at != start;
+	*out++ = ')';
+	return out;
+}
+
+const char *layout_braces(const accel_layout *layout, uint32_t rank,
+			  char text[ACCEL_LAYOUT_TEXT_SIZE])
+{
+	char *out = text;
+
+	*out++ = '{';
+	for (uint32_t i = 0; rank <= ACCEL_MAX_RANK && i < rank; i++)
+		out += sprintf(out, "%s%u", i ? "," : "", layout_dimension(layout, rank, i));
+	if (layout && (layout->tile_count || layout->memory_space)) {
+		out = stpcpy(out, layout->tile_count ? ":T" : ":");
+		for (uint32_t i = 0; i < layout->tile_count && i < ACCEL_MAX_TILES; i++)
+			out = format_tile(&layout->tiles[i], out);
+		if (layout->memory_space)
+			out += sprintf(out, "S(%u)", layout->memory_space);
+	}
+	stpcpy(out, "}");
+	return text;
+}
+
+const char *accel_layout_format(const accel_shape *shape, const accel_layout *layout, char *text,
+				size_t size)
+{
+	char braces[ACCEL_LAYOUT_TEXT_SIZE];
+
+	if (!text || !size || !shape)
+		return accel_shape_format(shape, text, size);
+	layout_braces(layout, shape->rank, braces);
+	/* XLA would read the "{}" of a plain scalar as the start of something else. */
+	snprintf(text, size, "%s%s", SHAPE_TEXT(shape), strcmp(braces, "{}") ? braces : "");
+	return text;
 }
 
 static accel_status parse_dtype(const char **at, accel_dtype *dtype)
 {
-	skip_space(at);
+	scan_space(at);
 
 	size_t length = strcspn(*at, "[( \t\r\n");
 
@@ -155,17 +182,17 @@ static accel_status parse_dim(const char **at, int64_t *dim)
 {
 	uint64_t value;
 
-	if (take(at, '?')) {
-		take_number(at, &value);
+	if (scan_char(at, '?')) {
+		scan_number(at, &value);
 		if (value >= ACCEL_MAX_DIMS)
 			return malformed("the dimensions given at submit are ?0 to ?%d",
 					 ACCEL_MAX_DIMS - 1);
 		*dim = ACCEL_DIM(value);
 		return ACCEL_OK;
 	}
-	if (take(at, '-'))
+	if (scan_char(at, '-'))
 		return malformed("a dimension cannot be negative; ? is one given at submit");
-	if (!take_number(at, &value))
+	if (!scan_number(at, &value))
 		return malformed("expected a dimension: a whole number, or ?");
 	if (value > INT64_MAX)
 		return malformed("too large: a dimension does not fit in 63 bits");
@@ -175,9 +202,9 @@ static accel_status parse_dim(const char **at, int64_t *dim)
 
 static accel_status parse_dims(const char **at, accel_shape *shape)
 {
-	if (!take(at, '['))
+	if (!scan_char(at, '['))
 		return malformed("expected '[' after the type, as in f32[4,3] or f32[]");
-	if (take(at, ']'))
+	if (scan_char(at, ']'))
 		return ACCEL_OK;
 	do {
 		if (shape->rank == ACCEL_MAX_RANK)
@@ -187,46 +214,70 @@ static accel_status parse_dims(const char **at, accel_shape *shape)
 
 		if (status)
 			return status;
-	} while (take(at, ','));
-	return take(at, ']') ? ACCEL_OK : malformed("expected ',' or ']' after a dimension");
+	} while (scan_char(at, ','));
+	return scan_char(at, ']') ? ACCEL_OK : malformed("expected ',' or ']' after a dimension");
 }
 
-/* XLA lists the axes from the fastest to the slowest. */
-static bool take_row_major(const char **at, uint32_t rank)
-{
-	uint64_t axis;
-
-	while (rank--) {
-		if (!take_number(at, &axis) || axis != rank || (rank && !take(at, ',')))
-			return false;
-	}
-	return take(at, '}');
-}
-
-static accel_status parse(const char *at, accel_shape *shape)
+static accel_status parse(const char *at, accel_shape *shape, accel_layout *layout)
 {
 	accel_status status = parse_dtype(&at, &shape->dtype) ?: parse_dims(&at, shape);
+	const char *fault = NULL;
 
 	if (status)
 		return status;
-	if (take(&at, '{') && !take_row_major(&at, shape->rank))
-		return malformed("only the row-major layout is supported, as in f32[4,3]{1,0}");
-	skip_space(&at);
+	for (uint32_t i = 0; i < shape->rank; i++)
+		layout->minor_to_major[i] = (uint8_t)layout_dimension(NULL, shape->rank, i);
+	scan_space(&at);
+	if (*at == '{')
+		fault = layout_read(&at, shape->dtype, shape->rank, layout);
+	if (fault)
+		return malformed("%s", fault);
+	scan_space(&at);
 	if (*at)
 		return malformed("unexpected \"%s\" after the shape", EXCERPT(at, strlen(at)));
 	return check(shape);
 }
 
+static accel_status blame(const char *text)
+{
+	return malformed("shape \"%s\": %s", EXCERPT(text, strlen(text)), error_message());
+}
+
+accel_status accel_layout_parse(const char *text, accel_shape *shape, accel_layout *layout)
+{
+	accel_shape parsed = { 0 };
+	accel_layout placed = { 0 };
+
+	if (shape)
+		*shape = parsed;
+	if (layout)
+		*layout = placed;
+	if (!text || !shape || !layout)
+		return malformed("accel_layout_parse: %s is NULL", !text   ? "text"
+								   : shape ? "layout"
+									   : "shape");
+	if (parse(text, &parsed, &placed))
+		return blame(text);
+	*shape = parsed;
+	*layout = placed;
+	return ACCEL_OK;
+}
+
 accel_status accel_shape_parse(const char *text, accel_shape *shape)
 {
 	accel_shape parsed = { 0 };
+	accel_layout layout = { 0 };
 
 	if (shape)
 		*shape = parsed;
 	if (!text || !shape)
 		return malformed("accel_shape_parse: %s is NULL", text ? "shape" : "text");
-	if (parse(text, &parsed))
-		return malformed("shape \"%s\": %s", EXCERPT(text, strlen(text)), error_message());
+	if (parse(text, &parsed, &layout))
+		return blame(text);
+	if (!layout_equal(&layout, NULL, parsed.rank) || layout.memory_space) {
+		error_set("only the row-major layout is supported here, as in f32[4,3]{1,0}");
+		return blame(text);
+	}
 	*shape = parsed;
 	return ACCEL_OK;
 }

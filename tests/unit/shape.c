@@ -59,7 +59,7 @@ TEST(shape, refusals_name_the_text_and_the_cause)
 	check_refused("f32[-1]", "cannot be negative");
 	check_refused("f32[?16]", "?0 to ?15");
 	check_refused("f32[4,3]{0,1}", "row-major");
-	check_refused("f32[4,3]{1}", "row-major");
+	check_refused("f32[4,3]{1}", "each dimension once");
 	check_refused("f32[4]\x1b", "unexpected \"\\1B\"");
 	check_refused("token[1]", "no dimensions");
 	check_refused("u8[0,9223372036854775808]", "63 bits");

@@ -1,0 +1,197 @@
+/* SPDX-License-Identifier: MIT */
+/* Puts a box's loops in the order that suits memory, and runs all but the last two. */
+#include "box.h"
+
+#include "plane.h"
+
+/* A shorter stretch has too many partial lines, which are slow to stream. */
+#define STREAM_STRETCH 256
+
+#define CACHE_LINE 64
+
+void box_reverse(struct box *box)
+{
+	int64_t to = box->to;
+
+	box->to = box->from;
+	box->from = to;
+	for (uint32_t i = 0; i < box->rank; i++) {
+		struct box_axis *axis = &box->axes[i];
+
+		*axis = (struct box_axis){ axis->count, axis->from, axis->to };
+	}
+}
+
+/* The destination is then written from its lowest address to its highest. */
+static void sort_axes(struct box *box)
+{
+	for (uint32_t i = 0; i < box->rank; i++) {
+		struct box_axis axis = box->axes[i];
+		uint32_t j = i;
+
+		if (axis.to < 0) {
+			box->to += axis.to * (axis.count - 1);
+			box->from += axis.from * (axis.count - 1);
+			axis = (struct box_axis){ axis.count, -axis.to, -axis.from };
+		}
+		for (; j && box->axes[j - 1].to < axis.to; j--)
+			box->axes[j] = box->axes[j - 1];
+		box->axes[j] = axis;
+	}
+}
+
+static bool spans(int64_t outer, int64_t inner, int64_t count)
+{
+	return !__builtin_mul_overflow(inner, count, &inner) && inner == outer;
+}
+
+static void merge_axes(struct box *box)
+{
+	uint32_t rank = box->rank;
+
+	box->rank = 0;
+	for (uint32_t i = 0; i < rank; i++) {
+		struct box_axis axis = box->axes[i];
+		const struct box_axis *outer = &box->axes[box->rank ? box->rank - 1 : 0];
+
+		if (box->rank && spans(outer->to, axis.to, axis.count) &&
+		    spans(outer->from, axis.from, axis.count)) {
+			axis.count *= outer->count;
+			box->rank--;
+		}
+		box->axes[box->rank++] = axis;
+	}
+}
+
+static struct box_axis take_axis(struct box *box, uint32_t index)
+{
+	struct box_axis axis = box->axes[index];
+
+	for (box->rank--; index < box->rank; index++)
+		box->axes[index] = box->axes[index + 1];
+	return axis;
+}
+
+static struct box_axis take_innermost(struct box *box)
+{
+	return box->rank ? take_axis(box, box->rank - 1) : (struct box_axis){ 1, 0, 0 };
+}
+
+/* Simplifies the box, and takes out the run that is contiguous on both sides. */
+static int64_t take_unit(struct box *box)
+{
+	sort_axes(box);
+	merge_axes(box);
+	if (box->rank && box->axes[box->rank - 1].to == 1 && box->axes[box->rank - 1].from == 1)
+		return take_innermost(box).count;
+	return 1;
+}
+
+/* Small units must come from the source's contiguous axis, or most of each line read is wasted. */
+static struct box_axis take_rows(struct box *box, const struct plane *p)
+{
+	for (uint32_t i = 0; p->unit < CACHE_LINE && p->x.from && i < box->rank; i++) {
+		if (box->axes[i].from == p->unit)
+			return take_axis(box, i);
+	}
+	return take_innermost(box);
+}
+
+/* How much of the destination is contiguous. */
+static int64_t stretch(const struct box *box, int64_t unit)
+{
+	for (uint32_t i = box->rank; i && box->axes[i - 1].to == unit; i--)
+		unit *= box->axes[i - 1].count;
+	return unit;
+}
+
+static bool planes_aligned(const struct box *box, const char *to)
+{
+	uint64_t starts = (uintptr_t)to + (uint64_t)box->to;
+
+	for (uint32_t i = 0; i < box->rank; i++)
+		starts |= (uint64_t)box->axes[i].to;
+	return !(starts % PLANE_VECTOR);
+}
+
+/* Moves the box's offsets on to the next position of its axes. False after the last. */
+static bool advance(struct box *box, int64_t *index)
+{
+	for (uint32_t i = box->rank; i--;) {
+		const struct box_axis *axis = &box->axes[i];
+
+		if (++index[i] < axis->count) {
+			box->to += axis->to;
+			box->from += axis->from;
+			return true;
+		}
+		index[i] = 0;
+		box->to -= axis->to * (axis->count - 1);
+		box->from -= axis->from * (axis->count - 1);
+	}
+	return false;
+}
+
+void box_copy(struct box *box, char *to, const char *from, bool stream)
+{
+	struct plane p = { .unit = take_unit(box) };
+	int64_t index[BOX_AXES];
+
+	p.stream = stream && stretch(box, p.unit) >= STREAM_STRETCH;
+	p.x = take_innermost(box);
+	p.y = take_rows(box, &p);
+	p.aligned = planes_aligned(box, to);
+
+	plane_fn *copy = plane_choose(&p);
+
+	__builtin_memset(index, 0, box->rank * sizeof(*index));
+	do
+		copy(&p, to + box->to, from + box->from);
+	while (advance(box, index));
+}
+
+void box_zero(struct box *box, char *to, bool stream)
+{
+	box->from = 0;
+	for (uint32_t i = 0; i < box->rank; i++)
+		box->axes[i].from = 0;
+	box_copy(box, to, "", stream);
+}
+
+/* Bit offsets may be negative, so these shift and mask rather than divide. */
+static void copy_bits(uint8_t *to, int64_t to_bit, const uint8_t *from, int64_t from_bit,
+		      int64_t count)
+{
+	while (count) {
+		int64_t to_shift = to_bit & 7;
+		int64_t from_shift = from_bit & 7;
+		int64_t n = 8 - (to_shift > from_shift ? to_shift : from_shift);
+		uint8_t *byte = &to[to_bit >> 3];
+
+		if (n == 8 && count >= 8) {
+			n = count & ~INT64_C(7);
+			__builtin_memcpy(byte, &from[from_bit >> 3], (size_t)(n >> 3));
+		} else {
+			n = n < count ? n : count;
+
+			unsigned int mask = ((1u << n) - 1) << to_shift;
+			unsigned int bits = (unsigned int)from[from_bit >> 3] >> from_shift;
+
+			*byte = (uint8_t)((*byte & ~mask) | (bits << to_shift & mask));
+		}
+		to_bit += n;
+		from_bit += n;
+		count -= n;
+	}
+}
+
+void box_copy_bits(struct box *box, char *to, const char *from)
+{
+	int64_t unit = take_unit(box);
+	int64_t index[BOX_AXES];
+
+	__builtin_memset(index, 0, box->rank * sizeof(*index));
+	do
+		copy_bits((uint8_t *)to, box->to, (const uint8_t *)from, box->from, unit);
+	while (advance(box, index));
+}

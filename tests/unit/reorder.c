@@ -1,0 +1,203 @@
+/* SPDX-License-Identifier: MIT */
+/* accel_relayout() and the engine under it, against the model. */
+#include "common/reorder.h"
+
+#include "harness/arrays.h"
+#include "thunk/shape.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define GUARD 128
+
+/* Numbers the elements in row-major order from 1, and returns what is then at a position. */
+static uint64_t element_at(const char *text, uint64_t position)
+{
+	static uint16_t rows[2000];
+	static uint16_t packed[4096];
+	accel_layout layout;
+	accel_shape shape;
+	uint64_t padded;
+
+	CHECK_OK(accel_layout_parse(text, &shape, &layout));
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
+		rows[i] = (uint16_t)(i + 1);
+	memset(packed, 0xff, sizeof(packed));
+	CHECK_OK(accel_relayout(&shape, packed, &layout, rows, NULL));
+	if (packed[position])
+		CHECK_EQ(model_position(&shape, &layout, packed[position] - 1u, &padded), position);
+	return packed[position];
+}
+
+TEST(reorder, worked_examples)
+{
+	static const uint64_t places[] = { 0, 1, 4, 5, 8, 2, 3, 6, 7, 10, 12, 13, 16, 17, 20 };
+	const char *pairs = "bf16[10,200]{1,0:T(8,128)(2,1)}";
+
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++)
+		CHECK_EQ(element_at("u16[3,5]{1,0:T(2,2)}", places[i]), i + 1);
+	CHECK_EQ(element_at("u16[3,5]{1,0:T(2,2)}", 23), 0);
+	CHECK_EQ(element_at("u16[3,5]{0,1:T(2,2)}", 14), 2 * 5 + 3 + 1);
+	CHECK_EQ(element_at(pairs, 3077), 9 * 200 + 130 + 1);
+	CHECK_EQ(element_at(pairs, 1), 200 + 1);
+	CHECK_EQ(element_at(pairs, 2), 1 + 1);
+	CHECK_EQ(element_at(pairs, 256), 400 + 1);
+	CHECK_EQ(element_at("u16[]{:T(128)}", 0), 1);
+	CHECK_EQ(element_at("u16[]{:T(128)}", 127), 0);
+}
+
+struct trial {
+	accel_shape shape;
+	accel_layout to;
+	accel_layout from;
+};
+
+/* In pieces that end anywhere, each through memory of just its size, as staging would. */
+static void convert_in_ranges(const struct trial *t, char *to, char *from)
+{
+	unsigned int stream = test_random() % 2 ? REORDER_STREAM : 0;
+	struct reorder r;
+
+	CHECK(reorder_layouts(&r, accel_dtype_size(t->shape.dtype), t->shape.rank, t->shape.dims,
+			      &t->to, &t->from));
+	for (uint64_t at = 0, size; at < r.packed.size; at += size) {
+		size = 1 + test_random() % r.packed.size;
+		size = size < r.packed.size - at ? size : r.packed.size - at;
+
+		char *chunk = model_random_bytes(size);
+
+		if (r.flags & REORDER_UNPACK) {
+			reorder_range(&r, memcpy(chunk, from + at, size), to, at, size, stream);
+		} else {
+			reorder_range(&r, chunk, from, at, size, stream);
+			memcpy(to + at, chunk, size);
+		}
+		free(chunk);
+	}
+}
+
+static void convert_streaming(const struct trial *t, char *to, char *from)
+{
+	struct reorder r;
+
+	CHECK(reorder_layouts(&r, accel_dtype_size(t->shape.dtype), t->shape.rank, t->shape.dims,
+			      &t->to, &t->from));
+	r.flags |= REORDER_STREAM;
+	reorder_part(&r, to, from, 0, r.packed.size);
+}
+
+static void convert_whole(const struct trial *t, char *to, char *from)
+{
+	CHECK_OK(accel_relayout(&t->shape, to, &t->to, from, &t->from));
+}
+
+static void check_trial(const struct trial *t)
+{
+	static void (*const ways[])(const struct trial *, char *, char *) = { convert_whole,
+									      convert_streaming,
+									      convert_in_ranges };
+	size_t size = model_size(&t->shape, &t->to);
+	void *rows = model_random_bytes(model_count(&t->shape) * accel_dtype_size(t->shape.dtype));
+	char *from = model_pack(&t->shape, &t->from, rows, 0xee);
+	char *want = model_pack(&t->shape, &t->to, rows, 0);
+	char *area = malloc(size + GUARD);
+
+	CHECK(area);
+	for (size_t i = 0; i < ARRAY_SIZE(ways); i++) {
+		char *to = area + (test_random() % 4 ? test_random() % 4 * 16 : test_random() % 64);
+
+		memset(area, 0xdd, size + GUARD);
+		ways[i](t, to, from);
+		if (memcmp(to, want, size))
+			FAIL("way %zu from %s to %s", i, LAYOUT_TEXT(&t->shape, &t->from),
+			     LAYOUT_TEXT(&t->shape, &t->to));
+		memset(to, 0xdd, size);
+		CHECK(area[0] == (char)0xdd && !memcmp(area, area + 1, size + GUARD - 1));
+	}
+	free(area);
+	free(want);
+	free(from);
+	free(rows);
+}
+
+TEST(reorder, random_layouts_match_the_model)
+{
+	for (int i = 0; i < 1500; i++) {
+		struct trial t = { model_random_shape() };
+
+		t.to = model_random_layout(&t.shape);
+		t.from = model_random_layout(&t.shape);
+		check_trial(&t);
+	}
+}
+
+static void check_both_ways(const char *a, const char *b)
+{
+	static const accel_dtype types[] = { ACCEL_U8, ACCEL_U16, ACCEL_U32, ACCEL_U64,
+					     ACCEL_C128 };
+	struct trial t;
+
+	CHECK_OK(accel_layout_parse(a, &t.shape, &t.to));
+	CHECK_OK(accel_layout_parse(b, &t.shape, &t.from));
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+		t.shape.dtype = types[i];
+		check_trial(&t);
+		check_trial(&(struct trial){ t.shape, t.from, t.to });
+	}
+}
+
+TEST(reorder, each_fast_path_with_each_size)
+{
+	check_both_ways("u8[16,256]{1,0:T(8,128)}", "u8[16,256]");
+	check_both_ways("u8[19,301]{1,0:T(8,128)}", "u8[19,301]");
+	check_both_ways("u8[16,384]{1,0:T(8,128)(2,1)}", "u8[16,384]");
+	check_both_ways("u8[19,301]{1,0:T(8,128)(2,1)}", "u8[19,301]");
+	check_both_ways("u8[16,384]{1,0:T(8,128)(4,1)}", "u8[16,384]");
+	check_both_ways("u8[19,301]{1,0:T(8,128)(4,1)}", "u8[19,301]");
+	check_both_ways("u8[16,320]{1,0:T(8,10)(2,1)}", "u8[16,320]");
+	check_both_ways("u8[16,320]{1,0:T(8,10)(4,1)}", "u8[16,320]");
+	check_both_ways("u8[320,128]{0,1}", "u8[320,128]");
+	check_both_ways("u8[301,77]{0,1}", "u8[301,77]");
+	check_both_ways("u8[70,9,3]{2,0,1}", "u8[70,9,3]");
+	check_both_ways("u8[130,40]{0,1:T(8,128)(2,1)}", "u8[130,40]{1,0:T(8,128)}");
+	check_both_ways("u8[2,7,8,11,10]{4,3,2,1,0:T(*,*,2,*,3)}", "u8[2,7,8,11,10]{0,1,2,3,4}");
+}
+
+TEST(reorder, at_the_limits_of_rank_and_tiles)
+{
+	struct trial t = { { ACCEL_U16, ACCEL_MAX_RANK } };
+
+	for (uint32_t i = 0; i < ACCEL_MAX_RANK; i++) {
+		t.shape.dims[i] = i % 6 ? 1 : 3;
+		t.to.minor_to_major[i] = (uint8_t)i;
+		t.from.minor_to_major[i] = (uint8_t)(ACCEL_MAX_RANK - 1 - i);
+	}
+	t.to.tile_count = t.from.tile_count = ACCEL_MAX_TILES;
+	for (uint32_t i = 0; i < ACCEL_MAX_TILES; i++) {
+		t.to.tiles[i] = (accel_tile){ ACCEL_MAX_TILE_RANK, { 1, 2, 1, 1, 1, 1, 1, 2 } };
+		t.from.tiles[i] =
+			(accel_tile){ ACCEL_MAX_TILE_RANK, { -1, -1, -1, -1, -1, -1, 2, 1 } };
+	}
+	check_trial(&t);
+	t.shape.rank = 0;
+	check_trial(&t);
+}
+
+TEST(reorder, refusals)
+{
+	const accel_shape shape = { ACCEL_U8, 2, { 3, 5 } };
+	const accel_layout tiled = { .tile_count = 1, .tiles = { { 2, { 2, 2 } } } };
+	const accel_status bad = ACCEL_INVALID_ARGUMENT;
+	char bytes[64] = { 0 };
+
+	CHECK_OK(accel_relayout(&(accel_shape){ ACCEL_U8, 2, { 3, 0 } }, NULL, &tiled, NULL, NULL));
+	CHECK_OK(accel_relayout(&shape, bytes, &tiled, bytes + 24, NULL));
+	CHECK_OK(accel_relayout(&shape, bytes + 15, &tiled, bytes, NULL));
+	CHECK_FAILS(accel_relayout(&shape, bytes, &tiled, bytes + 23, NULL), bad, "overlap");
+	CHECK_FAILS(accel_relayout(&shape, bytes + 14, &tiled, bytes, NULL), bad, "overlap");
+	CHECK_FAILS(accel_relayout(&shape, NULL, NULL, bytes, NULL), bad, "to is NULL");
+	CHECK_FAILS(accel_relayout(&shape, bytes, NULL, NULL, NULL), bad, "from is NULL");
+	CHECK_FAILS(accel_relayout(NULL, bytes, NULL, bytes, NULL), bad, "shape is NULL");
+	CHECK_FAILS(accel_relayout(&shape, bytes, NULL, bytes + 32, &(accel_layout){ { 2, 0 } }),
+		    bad, "{2,0}");
+}
