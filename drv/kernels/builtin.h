@@ -13,19 +13,24 @@
 #define ARITHMETIC "f32|s32, f32|s32 -> f32|s32"
 
 /* Name, shape rule, signature, attributes and summary. */
-#define BUILTIN_KERNELS(X)                                                                  \
-	X(noop, noop_shapes, NULL, NULL, "does nothing, with any operands")                 \
-	X(copy, like_argument_shapes, "any -> any", "", "copies an array")                  \
-	X(add, elementwise_shapes, ARITHMETIC, "", "a + b, element by element")             \
-	X(subtract, elementwise_shapes, ARITHMETIC, "", "a - b, element by element")        \
-	X(multiply, elementwise_shapes, ARITHMETIC, "", "a * b, element by element")        \
-	X(divide, elementwise_shapes, ARITHMETIC, "", "a / b, element by element")          \
-	X(maximum, elementwise_shapes, ARITHMETIC, "",                                      \
-	  "the larger of a and b, element by element")                                      \
-	X(matmul, matmul_shapes, "f32|s8, f32|s8 -> f32|s32", "", "[m,k] x [k,n] -> [m,n]") \
-	X(softmax, row_shapes, "f32 -> f32", "", "exp(x) / sum(exp(x)) on the last axis")   \
-	X(rms_norm, rms_norm_shapes, "f32 -> f32", "eps",                                   \
-	  "x / sqrt(mean(x^2) + eps) on the last axis")
+#define BUILTIN_KERNELS(X)                                                                    \
+	X(noop, noop_shapes, NULL, NULL, "does nothing, with any operands")                   \
+	X(copy, like_argument_shapes, "any -> any", "", "copies an array")                    \
+	X(add, elementwise_shapes, ARITHMETIC, "", "a + b, element by element")               \
+	X(subtract, elementwise_shapes, ARITHMETIC, "", "a - b, element by element")          \
+	X(multiply, elementwise_shapes, ARITHMETIC, "", "a * b, element by element")          \
+	X(divide, elementwise_shapes, ARITHMETIC, "", "a / b, element by element")            \
+	X(maximum, elementwise_shapes, ARITHMETIC, "",                                        \
+	  "the larger of a and b, element by element")                                        \
+	X(matmul, matmul_shapes, "f32|s8, f32|s8 -> f32|s32", "", "[m,k] x [k,n] -> [m,n]")   \
+	X(softmax, row_shapes, "f32 -> f32", "", "exp(x) / sum(exp(x)) on the last axis")     \
+	X(rms_norm, rms_norm_shapes, "f32 -> f32", "eps",                                     \
+	  "x / sqrt(mean(x^2) + eps) on the last axis")                                       \
+	X(transpose, transpose_shapes, "any -> any", "dimensions", "permutes the dimensions") \
+	X(broadcast, broadcast_shapes, "any -> any", "dimensions",                            \
+	  "repeats an array along new dimensions")                                            \
+	X(relayout, relayout_shapes, "any -> any", "dimensions, from, to",                    \
+	  "copies an array from one layout to another")
 
 #define DECLARE_KERNEL(name, shapes, ...)                    \
 	accel_status builtin_##name(const accel_call *call); \
