@@ -68,5 +68,6 @@ void bench_matmul(void);
 void bench_graph(void);
 void bench_graph_build(void);
 void bench_threads(void);
+void bench_layout(void);
 
 #endif

@@ -12,7 +12,7 @@ static const struct {
 	{ "dispatch", bench_dispatch }, { "one-cpu", bench_one_cpu },
 	{ "idle", bench_idle },		{ "matmul", bench_matmul },
 	{ "graph", bench_graph },	{ "graph-build", bench_graph_build },
-	{ "threads", bench_threads },
+	{ "threads", bench_threads },	{ "layout", bench_layout },
 };
 
 static cpu_set_t all_cpus;
