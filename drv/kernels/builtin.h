@@ -25,7 +25,12 @@
 	X(matmul, matmul_shapes, ARITHMETIC, "narrow", "[m,k] x [k,n] -> [m,n]")                \
 	X(softmax, row_shapes, "f32 -> f32", "", "exp(x) / sum(exp(x)) on the last axis")       \
 	X(rms_norm, rms_norm_shapes, "f32 -> f32", "eps",                                       \
-	  "x / sqrt(mean(x^2) + eps) on the last axis")
+	  "x / sqrt(mean(x^2) + eps) on the last axis")                                         \
+	X(transpose, transpose_shapes, "any -> any", "dimensions", "permutes the dimensions")   \
+	X(broadcast, broadcast_shapes, "any -> any", "dimensions",                              \
+	  "repeats an array along new dimensions")                                              \
+	X(relayout, relayout_shapes, "any -> any", "dimensions, from, to",                      \
+	  "copies an array from one layout to another")
 
 #define DECLARE_KERNEL(name, shapes, ...)                    \
 	accel_status builtin_##name(const accel_call *call); \
