@@ -52,9 +52,10 @@ $(O)/.ready: | need-build
 # The library
 
 COMMON_OBJS := $(call objects,drv/common/*.c)
-LIB_OBJS := $(COMMON_OBJS) $(call objects,lib/core/*.c lib/memory/*.c lib/thunk/*.c lib/program/*.c \
+HOST_PORT := $(O)/obj/host-port.o
+LIB_OBJS := $(COMMON_OBJS) $(HOST_PORT) $(call objects,lib/core/*.c lib/memory/*.c lib/thunk/*.c lib/program/*.c \
 	drv/transport/*.c)
-LIB_LIBS = $(call pkg_libs,liburing)
+LIB_LIBS = $(call pkg_libs,liburing) -lm
 TRANSPORT_CFLAGS = -Idrv $(call pkg_cflags,liburing)
 
 $(O)/obj/lib/%.o: PART_CFLAGS = -Ilib/include -Ilib -Idrv
@@ -151,6 +152,7 @@ endef
 help:
 	@:$(info $(HELP))
 
+include drv/ports/host/host.mk
 include tools/setup.mk
 include tests/tests.mk
 include docs/examples/examples.mk

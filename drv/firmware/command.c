@@ -70,12 +70,12 @@ static accel_status start_wait(struct fw_queue *queue, uint32_t object, uint32_t
 
 static accel_status resume_host(struct fw_queue *queue)
 {
-	return fw_host_answer(queue, queue->frame.message);
+	return fw_host_answer(queue, 0, queue->frame.message);
 }
 
 static accel_status start_host(struct fw_queue *queue, uint32_t object, uint32_t word_count)
 {
-	fw_host_ask(queue, object);
+	fw_host_ask(queue, 0, object);
 	queue->resume = resume_host;
 	return FW_PENDING_LONG;
 }

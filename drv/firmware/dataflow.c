@@ -33,7 +33,8 @@ struct fw_dataflow {
 	uint32_t *waiting; /* for each node, the predecessors that have not ended */
 	struct fifo ready;
 	struct fifo host_ready;
-	const struct fw_node *host_step; /* that the host is doing */
+	const struct fw_node *host_steps[ACCEL_HOST_CHANNELS]; /* that the host is doing */
+	uint32_t host_step_count;
 
 	struct lane *idle;
 	struct lane *deferred;
@@ -59,7 +60,7 @@ static void end_node(struct fw_dataflow *flow, const struct fw_node *node, accel
 {
 	if (status && !flow->status)
 		flow->status =
-			fw_node_blame(flow->launch->queue->frame.message, node, status, cause);
+			fw_node_blame(flow->launch->queue->frame.message, flow->launch->graph, node, status, cause);
 	for (uint32_t i = 0; i < node->successor_count; i++) {
 		if (!--flow->waiting[node->successors[i]])
 			make_ready(flow, node->successors[i]);
@@ -82,11 +83,15 @@ static const struct fw_node *take(struct fw_dataflow *flow, struct fifo *fifo)
 
 static void ask_host(struct fw_dataflow *flow)
 {
-	if (flow->host_step)
-		return;
-	flow->host_step = take(flow, &flow->host_ready);
-	if (flow->host_step)
-		fw_host_ask(flow->launch->queue, (uint32_t)flow->host_step->word);
+	for (uint32_t i = 0; i < flow->launch->graph->channels; i++) {
+		if (flow->host_steps[i])
+			continue;
+		flow->host_steps[i] = take(flow, &flow->host_ready);
+		if (!flow->host_steps[i])
+			return;
+		flow->host_step_count++;
+		fw_host_ask(flow->launch->queue, i, (uint32_t)flow->host_steps[i]->word);
+	}
 }
 
 static bool wants_runner(const struct fw_dataflow *flow)
@@ -195,9 +200,14 @@ static void collect(struct fw_dataflow *flow)
 		end_node(flow, lane->node, status, lane->frame.message);
 		push_lane(&flow->idle, lane);
 	}
-	if (flow->host_step && (status = fw_host_answer(flow->launch->queue, message)) >= 0) {
-		end_node(flow, flow->host_step, status, message);
-		flow->host_step = NULL;
+	for (uint32_t i = 0; i < flow->launch->graph->channels; i++) {
+		status = flow->host_steps[i] ? fw_host_answer(flow->launch->queue, i, message)
+					     : FW_PENDING;
+		if (status < 0)
+			continue;
+		end_node(flow, flow->host_steps[i], status, message);
+		flow->host_steps[i] = NULL;
+		flow->host_step_count--;
 	}
 	ask_host(flow);
 }
@@ -227,7 +237,7 @@ static accel_status resume(struct fw_queue *queue)
 		staff(flow);
 	if (wants_runner(flow) && (!flow->overlaps || !flow->runners))
 		run_here(flow);
-	busy = flow->runners || flow->deferred || flow->host_step;
+	busy = flow->runners || flow->deferred || flow->host_step_count;
 	port_unlock(&queue->lock);
 
 	if (busy)

@@ -101,7 +101,7 @@ static accel_status read_node(struct reader *reader, struct fw_node **read)
 	head.op = ACCEL_HEADER_OP(header);
 	status = shape_node(reader, header, &head);
 	if (status)
-		return fw_node_blame(reader->frame.message, &head, status, reader->frame.message);
+		return fw_node_blame(reader->frame.message, reader->graph, &head, status, reader->frame.message);
 	reader->number += head.op != ACCEL_OP_NOTHING;
 
 	own_dims = head.thunk && head.thunk->dim_count ? head.thunk->total_rank : 0;
@@ -143,6 +143,20 @@ static accel_status read_edges(struct reader *reader, uint32_t count)
 	return ACCEL_OK;
 }
 
+static accel_status read_labels(struct reader *reader, uint32_t words)
+{
+	struct fw_graph *graph = reader->graph;
+
+	if (words > reader->left)
+		return malformed(reader);
+	graph->labels = port_alloc(words * sizeof(uint64_t) + 1);
+	if (!graph->labels)
+		return fw_no_memory(reader->frame.message);
+	take(reader, (uint64_t *)graph->labels, words);
+	graph->label_size = words * sizeof(uint64_t);
+	return ACCEL_OK;
+}
+
 static accel_status read_graph(struct reader *reader, const struct accel_request *request)
 {
 	struct fw_graph *graph = reader->graph;
@@ -152,6 +166,7 @@ static accel_status read_graph(struct reader *reader, const struct accel_request
 	/* Each takes a word or more, which bounds what is allocated. */
 	if (request->data.size > ACCEL_MAX_GRAPH_SIZE ||
 	    request->graph.flags & ~(uint32_t)ACCEL_GRAPH_CHAIN ||
+	    request->graph.more_channels >= ACCEL_HOST_CHANNELS ||
 	    request->graph.parameter_count > ACCEL_MAX_OPERANDS ||
 	    request->graph.parameter_count > request->graph.memory_count ||
 	    3 * (uint64_t)request->graph.memory_count + request->graph.node_count + edge_count >
@@ -163,6 +178,7 @@ static accel_status read_graph(struct reader *reader, const struct accel_request
 	if (!graph->memories || !graph->nodes || !graph->successors)
 		return fw_no_memory(reader->frame.message);
 	graph->chain = request->graph.flags & ACCEL_GRAPH_CHAIN;
+	graph->channels = 1 + request->graph.more_channels;
 	graph->parameter_count = request->graph.parameter_count;
 	graph->memory_count = request->graph.memory_count;
 	graph->node_count = request->graph.node_count;
@@ -175,7 +191,7 @@ static accel_status read_graph(struct reader *reader, const struct accel_request
 	}
 	for (uint32_t i = 0; !status && i < graph->node_count; i++)
 		status = read_node(reader, &graph->nodes[i]);
-	return status ?: read_edges(reader, edge_count);
+	return status ?: read_edges(reader, edge_count) ?: read_labels(reader, request->graph.label_words);
 }
 
 accel_status fw_graph_create(struct fw *fw, const struct accel_request *request,
@@ -216,6 +232,7 @@ void fw_graph_destroy(void *object)
 
 	for (uint32_t i = 0; i < graph->node_count; i++)
 		port_free(graph->nodes[i]);
+	port_free(graph->labels);
 	port_free(graph->successors);
 	port_free(graph->nodes);
 	port_free(graph->memories);

@@ -35,6 +35,7 @@ struct fw_graph {
 	uint32_t parameter_count;
 	uint32_t memory_count;
 	uint32_t node_count;
+	uint32_t channels; /* for host steps */
 	bool chain;
 	bool overlaps; /* it has host steps, or a launch has seen a deferred call */
 	bool cheap; /* its latest launch had too little work for threads to pay; any queue sets it
@@ -42,6 +43,8 @@ struct fw_graph {
 	struct fw_memory *memories;
 	struct fw_node **nodes;
 	uint32_t *successors;
+	char *labels; /* a NUL follows them */
+	size_t label_size;
 };
 
 /* A queue's state for the graph that it is running. It is kept, and grows, from launch to launch.
@@ -60,9 +63,9 @@ struct fw_launch {
 accel_status fw_node_run(const struct fw_launch *launch, const struct fw_node *node,
 			 struct fw_frame *frame);
 
-/* Puts the node's number before the cause of its failure, which may be `message` itself. */
-accel_status fw_node_blame(char *message, const struct fw_node *node, accel_status status,
-			   const char *cause);
+/* Puts the node's label or number before the cause of its failure, which may be `message`. */
+accel_status fw_node_blame(char *message, const struct fw_graph *graph, const struct fw_node *node,
+			   accel_status status, const char *cause);
 
 /* Notes how long the nodes took in all, to choose how the next launch runs. */
 void fw_graph_weigh(struct fw_graph *graph, uint64_t work_ns);

@@ -14,12 +14,25 @@ void fw_graph_weigh(struct fw_graph *graph, uint64_t work_ns)
 		accel_write_once(&graph->cheap, cheap);
 }
 
-accel_status fw_node_blame(char *message, const struct fw_node *node, accel_status status,
-			   const char *cause)
+/* NULL if it has none. */
+static const char *label_of(const struct fw_graph *graph, uint32_t number)
 {
+	size_t at = 0;
+
+	for (; at < graph->label_size && number; at++)
+		number -= !graph->labels[at];
+	return at < graph->label_size && graph->labels[at] ? &graph->labels[at] : NULL;
+}
+
+accel_status fw_node_blame(char *message, const struct fw_graph *graph, const struct fw_node *node,
+			   accel_status status, const char *cause)
+{
+	const char *label = label_of(graph, node->number);
 	char copy[ACCEL_MESSAGE_SIZE];
 
 	fw_say(copy, "%s", cause);
+	if (label)
+		return fw_fail(message, status, "%s: %s", label, copy);
 	return fw_fail(message, status, "graph node %u: %s", node->number, copy);
 }
 
@@ -52,7 +65,7 @@ static accel_status start_node(struct fw_queue *queue, const struct fw_node *nod
 			       "cancelled before it started");
 	if (node->op != ACCEL_OP_HOST)
 		return fw_node_run(queue->launch, node, &queue->frame);
-	fw_host_ask(queue, (uint32_t)node->word);
+	fw_host_ask(queue, 0, (uint32_t)node->word);
 	return FW_PENDING_LONG;
 }
 
@@ -65,7 +78,7 @@ static accel_status continue_in_order(struct fw_queue *queue, accel_status statu
 	while (!status && launch->cursor < graph->node_count)
 		status = start_node(queue, graph->nodes[launch->cursor++]);
 	if (status > 0)
-		return fw_node_blame(queue->frame.message, graph->nodes[launch->cursor - 1], status,
+		return fw_node_blame(queue->frame.message, graph, graph->nodes[launch->cursor - 1], status,
 				     queue->frame.message);
 	if (!status && !graph->chain)
 		fw_graph_weigh(graph, port_clock_ns() - launch->began);
@@ -77,7 +90,7 @@ static accel_status resume_in_order(struct fw_queue *queue)
 	const struct fw_launch *launch = queue->launch;
 
 	if (launch->graph->nodes[launch->cursor - 1]->op == ACCEL_OP_HOST)
-		return continue_in_order(queue, fw_host_answer(queue, queue->frame.message));
+		return continue_in_order(queue, fw_host_answer(queue, 0, queue->frame.message));
 	return continue_in_order(queue, fw_frame_resume(&queue->frame));
 }
 

@@ -166,24 +166,24 @@ uint32_t fw_queue_host_cpu(const struct fw_queue *queue)
 	return accel_read_once(&queue->ring.header->host_cpu);
 }
 
-void fw_host_ask(struct fw_queue *queue, uint32_t step)
+void fw_host_ask(struct fw_queue *queue, uint32_t channel, uint32_t step)
 {
-	struct accel_ring_header *header = queue->ring.header;
+	struct accel_host_request *request = &queue->ring.header->host_requests[channel];
 
-	accel_write_once(&header->host_request.seq, queue->seq);
-	accel_write_once(&header->host_request.step, step);
+	accel_write_once(&request->seq, queue->seq);
+	accel_write_once(&request->step, step);
 	/* Pairs with the host's acquire, and publishes what the step reads. */
-	accel_publish(&header->host_request.ticket, ++queue->host_ticket);
+	accel_publish(&request->ticket, ++queue->host_tickets[channel]);
 	port_queue_signal(queue->port, ACCEL_LINE_SERVICE);
 }
 
-accel_status fw_host_answer(struct fw_queue *queue, char *message)
+accel_status fw_host_answer(struct fw_queue *queue, uint32_t channel, char *message)
 {
-	const struct accel_completion *reply = &queue->ring.header->host_reply;
+	const struct accel_completion *reply = &queue->ring.header->host_replies[channel];
 	accel_status status;
 
 	/* Pairs with the host's publishing of its reply, and of what the step wrote. */
-	if (accel_acquire(&reply->seq) != queue->host_ticket)
+	if (accel_acquire(&reply->seq) != queue->host_tickets[channel])
 		return FW_PENDING_LONG;
 	status = accel_read_once(&reply->status);
 	if (status)

@@ -28,7 +28,7 @@ struct fw_queue {
 	uint64_t done;
 	uint64_t executed;
 	uint64_t sleeps;
-	uint64_t host_ticket;
+	uint64_t host_tickets[ACCEL_HOST_CHANNELS];
 	uint64_t signalled[ACCEL_LINE_COUNT];
 
 	/* For other threads that have news for a pending command. */
@@ -63,8 +63,8 @@ static inline bool fw_queue_cancelled(const struct fw_queue *queue)
 }
 
 /* Asks the host for a step of the current command. Then its status, or FW_PENDING_LONG. */
-void fw_host_ask(struct fw_queue *queue, uint32_t step);
-accel_status fw_host_answer(struct fw_queue *queue, char *message);
+void fw_host_ask(struct fw_queue *queue, uint32_t channel, uint32_t step);
+accel_status fw_host_answer(struct fw_queue *queue, uint32_t channel, char *message);
 
 /* ACCEL_OP_WAIT, for queue->awaited. */
 accel_status fw_fence_resume(struct fw_queue *queue);

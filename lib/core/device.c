@@ -30,6 +30,7 @@ static void device_free(accel_device *device)
 	handles_bequeath(&device->pools);
 	pthread_cond_destroy(&device->staging.returned);
 	pthread_cond_destroy(&device->executor.posted);
+	pthread_cond_destroy(&device->workers.posted);
 	pthread_mutex_destroy(&device->lock);
 	free(device);
 }
@@ -142,6 +143,8 @@ static accel_device *device_new(const struct device_name *name, const accel_devi
 	list_init(&device->requests);
 	list_init(&device->executor.ready);
 	pthread_cond_init(&device->executor.posted, NULL);
+	list_init(&device->workers.tasks);
+	pthread_cond_init(&device->workers.posted, NULL);
 	pools_init(&device->pools, name->memory_limit ?: options->memory_limit);
 	pthread_cond_init(&device->staging.returned, NULL);
 	return device;
@@ -172,7 +175,7 @@ static void await_quiet(accel_device *device, uint64_t deadline)
 	accel_status status = ACCEL_OK;
 
 	device->closer = &sleep;
-	while (!status && !(device->ended && executor_quiet(device))) {
+	while (!status && !(device->ended && executor_quiet(device) && !device->workers.busy)) {
 		device_unlock(device);
 		status = sleep_until_woken(&sleep);
 		device_lock(device);
@@ -206,6 +209,7 @@ static void shut_down(accel_device *device, uint64_t timeout)
 	lanes_stop(device);
 	pools_stop(&device->pools);
 	executor_stop(device);
+	workers_stop(device);
 	device_unlock(device);
 	device_drop(device, 1);
 }

@@ -9,6 +9,7 @@
 #include "core/executor.h"
 #include "core/name.h"
 #include "core/watch.h"
+#include "core/workers.h"
 #include "memory/lane.h"
 #include "memory/pools.h"
 #include "transport/clock.h"
@@ -51,6 +52,7 @@ struct accel_device {
 	bool stop_now;	      /* closing has run out of patience */
 	struct sleep *closer; /* wants to hear when the service thread or the callbacks are done */
 	struct executor executor;
+	struct workers workers;
 	struct usage drain;
 	bool drained;
 	accel_status ended; /* once the device has stopped: the status of the work that it left */

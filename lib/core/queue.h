@@ -8,6 +8,15 @@
 
 #include <accel/queue.h>
 
+/* The host's end of one of the channels on which the device asks for steps: see step.c. */
+struct errand {
+	struct task task;
+	accel_queue *queue;
+	struct step *step; /* while the task is waiting or running */
+	uint64_t ticket;   /* of the latest request that was taken up */
+	uint32_t number;
+};
+
 /* Submitters and waiters are often different threads, so each side has its own lock and lines. */
 struct accel_queue {
 	struct object object;
@@ -66,7 +75,8 @@ struct accel_queue {
 	struct list watches; /* by seq */
 	struct list steps;
 	struct list freed; /* buffers that accel_queue_alloc() may take the memory of */
-	uint64_t ticket;   /* of the latest step that was taken up */
+	struct errand errands[ACCEL_HOST_CHANNELS];
+	uint32_t pins; /* errands whose functions are running */
 	struct strand strand;
 	struct usage usage;
 };

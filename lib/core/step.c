@@ -49,15 +49,16 @@ static struct step *find(accel_queue *queue, uint64_t seq)
 	return NULL;
 }
 
-static void answer(accel_queue *queue, accel_status status, const char *message)
+static void answer(const struct errand *errand, accel_status status, const char *message)
 {
-	struct accel_completion *reply = &queue->ring.header->host_reply;
+	accel_queue *queue = errand->queue;
+	struct accel_completion *reply = &queue->ring.header->host_replies[errand - queue->errands];
 
 	reply->status = status;
 	if (status)
 		snprintf(reply->message, sizeof(reply->message), "%s", message);
 	/* Pairs with the device's acquire, and publishes what the step wrote. */
-	accel_publish(&reply->seq, queue->ticket);
+	accel_publish(&reply->seq, errand->ticket);
 	event_raise(queue->doorbell);
 }
 
@@ -92,89 +93,133 @@ static bool pin(accel_queue *queue, uint64_t seq)
 }
 
 /* Called and returns with the lock held, and with the command pinned. */
-static void call_function(struct step *step)
+static void call_function(struct errand *errand)
 {
+	struct step *step = errand->step;
 	accel_device *device = step->device;
-	accel_queue *queue = step->queue;
+	accel_queue *queue = errand->queue;
 	char message[ACCEL_MESSAGE_SIZE] = "";
 	accel_status status;
 
+	queue->pins++;
 	device_unlock(device);
-	status = step->run(step, step->number, message);
+	status = step->run(step, errand->number, message);
 	message[sizeof(message) - 1] = '\0';
 	if (status && !message[0])
 		snprintf(message, sizeof(message), "a host call returned status %d and no message",
 			 status);
 	device_lock(device);
 
-	pin(queue, 0);
+	if (!--queue->pins)
+		pin(queue, 0);
 	if (device->ended) {
 		queue_abandon(queue);
 		watch_flush(queue);
 	} else {
-		answer(queue, status, message);
+		answer(errand, status, message);
 	}
 }
 
-/* It may have waited behind callbacks, while the command was cancelled or the device stopped. */
-static void run_step(struct task *task)
+/* It may have waited behind other tasks, while the command was cancelled or the device stopped. */
+static void run_errand(struct errand *errand)
 {
-	struct step *step = container_of(task, struct step, task);
-	accel_device *device = step->device;
+	struct step *step = errand->step;
+
+	if (step->queue && is_cancelled(step))
+		answer(errand, ACCEL_CANCELLED, "cancelled before it started");
+	else if (step->queue && !step->device->ended && pin(step->queue, step->end.seq))
+		call_function(errand);
+	errand->step = NULL;
+	step_drop(step);
+}
+
+static void run_on_strand(struct task *task)
+{
+	struct errand *errand = container_of(task, struct errand, task);
+	accel_device *device = errand->queue->object.device;
 
 	device_lock(device);
-	if (step->queue && is_cancelled(step))
-		answer(step->queue, ACCEL_CANCELLED, "cancelled before it started");
-	else if (step->queue && pin(step->queue, step->end.seq))
-		call_function(step);
-	step->posted = false;
-	step_drop(step);
+	run_errand(errand);
 	device_unlock(device);
 }
 
-static uint64_t latest_ticket(const accel_queue *queue)
+static void run_on_worker(struct task *task)
 {
-	/* Pairs with the device's publishing of its request. */
-	return list_empty(&queue->steps) ? queue->ticket
-					 : accel_acquire(&queue->ring.header->host_request.ticket);
+	struct errand *errand = container_of(task, struct errand, task);
+
+	run_errand(errand);
+	queue_drop_locked(errand->queue);
 }
 
-static void serve(accel_queue *queue, uint64_t ticket)
+static void post(struct errand *errand, struct step *step, uint32_t number)
 {
-	const struct accel_ring_header *header = queue->ring.header;
+	errand->step = step;
+	errand->number = number;
+	errand->task.run = step->pooled ? run_on_worker : run_on_strand;
+	step->holds++;
+	if (step->pooled) {
+		queue_hold(errand->queue);
+		workers_post(step->device, &errand->task);
+	} else {
+		executor_post(errand->queue, &errand->task);
+	}
+}
+
+/* Only one command can be pinned, so a device that asks for the steps of two is not heard. */
+static bool may_start(const accel_queue *queue, const struct step *step)
+{
+	for (size_t i = 0; i < ACCEL_HOST_CHANNELS; i++) {
+		if (queue->errands[i].step && (queue->errands[i].step != step || !step->pooled))
+			return false;
+	}
+	return step->run || step->resolved || is_cancelled(step);
+}
+
+static void serve(accel_queue *queue, size_t channel, uint64_t ticket)
+{
+	const struct accel_host_request *request = &queue->ring.header->host_requests[channel];
+	struct errand *errand = &queue->errands[channel];
 	struct step *step;
 
-	if (ticket == queue->ticket || queue->object.device->ended)
+	if (ticket == errand->ticket || errand->step || queue->object.device->ended)
 		return;
 	/* If there is none, its submitter has yet to list it, and will come here afterwards. */
-	step = find(queue, accel_read_once(&header->host_request.seq));
-	if (!step || step->posted || !(step->run || step->resolved || is_cancelled(step)))
+	step = find(queue, accel_read_once(&request->seq));
+	if (!step || !may_start(queue, step))
 		return;
-	queue->ticket = ticket;
-	if (step->run) {
-		step->number = accel_read_once(&header->host_request.step);
-		step->posted = true;
-		step->holds++;
-		executor_post(queue, &step->task);
-	} else if (step->resolved) {
-		answer(queue, step->status, step->message);
-	} else {
-		answer(queue, ACCEL_CANCELLED, "cancelled while it waited");
-	}
+	errand->queue = queue;
+	errand->ticket = ticket;
+	if (step->run)
+		post(errand, step, accel_read_once(&request->step));
+	else if (step->resolved)
+		answer(errand, step->status, step->message);
+	else
+		answer(errand, ACCEL_CANCELLED, "cancelled while it waited");
+}
+
+/* The watches come after the tickets, so that the callbacks of earlier work precede a host call. */
+static void serve_all(accel_queue *queue, bool flush)
+{
+	size_t count = list_empty(&queue->steps) ? 0 : ACCEL_HOST_CHANNELS;
+	uint64_t tickets[ACCEL_HOST_CHANNELS];
+
+	/* Pairs with the device's publishing of each request. */
+	for (size_t i = 0; i < count; i++)
+		tickets[i] = accel_acquire(&queue->ring.header->host_requests[i].ticket);
+	if (flush)
+		watch_flush(queue);
+	for (size_t i = 0; i < count; i++)
+		serve(queue, i, tickets[i]);
 }
 
 void step_serve(accel_queue *queue)
 {
-	serve(queue, latest_ticket(queue));
+	serve_all(queue, false);
 }
 
-/* In this order, so that the callbacks of earlier work precede a host call. */
 void step_attend(accel_queue *queue)
 {
-	uint64_t ticket = latest_ticket(queue);
-
-	watch_flush(queue);
-	serve(queue, ticket);
+	serve_all(queue, true);
 }
 
 static void enlist(struct step *step, accel_fence fence)
@@ -182,7 +227,6 @@ static void enlist(struct step *step, accel_fence fence)
 	accel_queue *queue = fence.queue;
 
 	step->queue = queue;
-	step->task.run = run_step;
 	step->end = (struct watch){ .seq = fence.seq, .fire = command_ended };
 	list_append(&queue->steps, &step->link);
 	if (watch_add(queue, &step->end))

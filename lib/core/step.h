@@ -10,7 +10,7 @@
 
 /* The first member of a block from malloc(), which is freed when the command has ended. */
 struct step {
-	/* Runs on the queue's strand. NULL for a step that only waits for a fence. */
+	/* Runs on the queue's strand, unless it is pooled. NULL for a step that only waits for a fence. */
 	accel_status (*run)(struct step *step, uint32_t number, char *message);
 	/* Runs there too, after the command has ended, or in a step_push() that fails. May be NULL.
 	 */
@@ -20,10 +20,8 @@ struct step {
 	accel_queue *queue; /* NULL once the command has ended */
 	struct list link;   /* in queue->steps */
 	struct watch end;
-	struct task task;
 	struct task last_task;
-	uint32_t number;
-	bool posted;	   /* the task is waiting or running */
+	bool pooled; /* its functions run on the device's workers, several at a time */
 	atomic_uint holds; /* besides the command's */
 
 	atomic_bool resolved; /* the fence has ended; publishes the two below */
@@ -42,7 +40,7 @@ bool step_is_unwanted(const struct step *step);
 /* Under the device's lock, unless the step has no run. */
 void step_drop(struct step *step);
 
-/* Under the device's lock: takes its latest request up, if there is anything to do. */
+/* Under the device's lock: takes its latest requests up, if there is anything to do. */
 void step_serve(accel_queue *queue);
 
 /* The same, after firing the queue's watches that are due. */

@@ -18,6 +18,7 @@ struct hlo_pool *hlo_pool_create(struct hlo_pool *parent);
 void hlo_pool_release(struct hlo_pool *pool);
 
 /* Zeroed. */
+void *hlo_pool_alloc(struct hlo_pool *pool, size_t count, size_t size);
 void *hlo_alloc(accel_hlo *hlo, size_t count, size_t size);
 void *hlo_dup(accel_hlo *hlo, const void *items, size_t count, size_t size);
 char *hlo_text(accel_hlo *hlo, const char *text, size_t size);

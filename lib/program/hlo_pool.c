@@ -62,10 +62,8 @@ static void *add_chunk(struct hlo_pool *pool, size_t size)
 	return chunk->data;
 }
 
-void *hlo_alloc(accel_hlo *hlo, size_t count, size_t size)
+void *hlo_pool_alloc(struct hlo_pool *pool, size_t count, size_t size)
 {
-	struct hlo_pool *pool = hlo->pool;
-
 	if (__builtin_mul_overflow(count, size, &size) || size > PTRDIFF_MAX)
 		return NULL;
 	size = (size + sizeof(uint64_t) - 1) & -sizeof(uint64_t);
@@ -82,6 +80,11 @@ void *hlo_alloc(accel_hlo *hlo, size_t count, size_t size)
 	pool->free += size;
 	pool->room -= size;
 	return pool->free - size;
+}
+
+void *hlo_alloc(accel_hlo *hlo, size_t count, size_t size)
+{
+	return hlo_pool_alloc(hlo->pool, count, size);
 }
 
 void *hlo_dup(accel_hlo *hlo, const void *items, size_t count, size_t size)

@@ -8,7 +8,7 @@
 #ifndef PROGRAM_LOWER_H
 #define PROGRAM_LOWER_H
 
-#include "program/hlo.h"
+#include "program/hlo_edit.h"
 #include "program/program.h"
 
 /* XLA's S(n) for the host's memory. */

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Turning routines into what runs: a graph for the entry, and a list for each host computation. */
 #include "program/lower.h"
-#include "thunk/excerpt.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -14,7 +13,7 @@ static const char *label_of(const struct op *op, char text[LABEL_SIZE])
 	const struct hlo_instr *instr = op->origin;
 
 	snprintf(text, LABEL_SIZE, "%u:%u: %s", instr->line, instr->column,
-		 EXCERPT(instr->name, strlen(instr->name)));
+		 HLO_NAME(instr));
 	return text;
 }
 
@@ -144,7 +143,7 @@ static accel_status store_constants(struct loader *loader, const struct routine 
 static uint64_t spare_memory(const struct loader *loader)
 {
 	const accel_program *program = loader->program;
-	uint64_t left = loader->device->memory_limit;
+	uint64_t left = loader->device->pools.limit;
 
 	left -= earlier(left, loader->constants.count);
 	for (size_t i = 0; i < program_operand_count(program); i++)

@@ -3,6 +3,9 @@
 #include "thunk/graph.h"
 
 #include "core/desc.h"
+#include "transport/cpus.h"
+
+#include <string.h>
 
 static accel_graph *graph_of(struct object *object)
 {
@@ -33,6 +36,7 @@ static void graph_free(struct object *object)
 	free(graph->nodes.at);
 	free(graph->uses.at);
 	free(graph->tails.at);
+	free(graph->labels.at);
 	free(graph);
 }
 
@@ -142,7 +146,7 @@ static accel_status append_node(accel_graph *graph, const struct work *work)
 		*array_next(&graph->uses) = (struct use){
 			.slice = work->slices[i],
 			.writes = i >= work->arg_count,
-			.on_host = work->op == ACCEL_OP_HOST,
+			.on_host = work->fn,
 			.width = work->thunk ? accel_dtype_size(work->thunk->shapes[i].dtype) : 1,
 		};
 		work->slices[i].buffer->usage.holds++;
@@ -204,6 +208,42 @@ accel_status accel_graph_add_host_call(accel_graph *graph, const accel_host_call
 	accel_status status = graph_check(graph) ?: bind_host_call(scope_of(graph), call, &work);
 
 	return status ?: record(graph, &work);
+}
+
+accel_status graph_use_pool(accel_graph *graph, graph_pooled_fn *fn)
+{
+	accel_device *device = graph->object.device;
+	uint32_t limit = (uint32_t)earlier(cpus_usable(), ACCEL_HOST_CHANNELS);
+	accel_status status;
+
+	device_lock(device);
+	status = workers_start(device, limit);
+	graph->pooled = fn;
+	graph->more_channels = device->workers.limit - 1;
+	device_unlock(device);
+	return status;
+}
+
+accel_status graph_add_pooled_call(accel_graph *graph, void *context, const accel_slice *slices,
+				   uint32_t arg_count, uint32_t count)
+{
+	return record(graph, &(struct work){ .op = ACCEL_OP_HOST,
+					     .context = context,
+					     .slices = slices,
+					     .arg_count = arg_count,
+					     .slice_count = count });
+}
+
+accel_status graph_describe_node(accel_graph *graph, const char *label, bool in_sequence)
+{
+	size_t size = strlen(label) + 1;
+
+	if (!array_reserve(&graph->labels, size))
+		return fail_no_memory();
+	memcpy(graph->labels.at + graph->labels.count, label, size);
+	graph->labels.count += size;
+	graph->nodes.at[graph->nodes.count - 1].in_sequence = in_sequence;
+	return ACCEL_OK;
 }
 
 accel_status accel_graph_get_info(accel_graph *graph, accel_graph_info *info)

@@ -19,6 +19,7 @@ struct use {
 
 struct node {
 	uint8_t op;
+	bool in_sequence; /* it also waits for the latest earlier node that is */
 	uint32_t use_count;
 	uint32_t tail_count;
 	size_t first_use;
@@ -34,6 +35,10 @@ struct memory {
 	bool on_host;  /* a host call gets its address */
 	uint8_t width; /* of the largest element in it */
 };
+
+/* A host call that the library makes for itself. It gets slices of any scope, not addresses. */
+typedef accel_status graph_pooled_fn(void *context, const accel_slice *slices, accel_fence launch,
+				     char *message);
 
 enum graph_state {
 	GRAPH_RECORDING,
@@ -53,6 +58,9 @@ struct accel_graph {
 	ARRAY_OF(struct node) nodes;
 	ARRAY_OF(struct use) uses;
 	ARRAY_OF(uint64_t) tails;
+	ARRAY_OF(char) labels; /* until it is finished */
+	graph_pooled_fn *pooled;
+	uint32_t more_channels;
 };
 
 /* Fails unless its device takes work. */
@@ -60,6 +68,18 @@ accel_status graph_check(const accel_graph *graph);
 
 /* Under the lock. */
 accel_status graph_check_recording(const accel_graph *graph);
+
+/* The next three are for a graph that no other thread has seen yet. */
+
+/* Has the device's workers run its host calls, side by side. All must then be pooled calls. */
+accel_status graph_use_pool(accel_graph *graph, graph_pooled_fn *fn);
+
+/* The caller has checked the slices, which are those that it reads and then those it writes. */
+accel_status graph_add_pooled_call(accel_graph *graph, void *context, const accel_slice *slices,
+				   uint32_t arg_count, uint32_t count);
+
+/* Says what a failure calls the latest node. It must be said of every node, or of none. */
+accel_status graph_describe_node(accel_graph *graph, const char *label, bool in_sequence);
 
 /* A vertex that is no node. It stands for all that it waits for, and so saves edges. */
 #define JOIN UINT32_MAX

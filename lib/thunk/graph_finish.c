@@ -2,6 +2,8 @@
 /* Turning a recording into an ACCEL_REQUEST_GRAPH_CREATE. */
 #include "thunk/graph.h"
 
+#include <string.h>
+
 static int compare_buffers(const void *a, const void *b)
 {
 	uintptr_t x = (uintptr_t)(*(struct use *const *)a)->slice.buffer;
@@ -75,6 +77,20 @@ static void put_node(struct writer *writer, const accel_graph *graph, uint32_t i
 		put(writer, graph->tails.at[node->first_tail + i]);
 }
 
+/* Returns how many words they take. */
+static uint32_t put_labels(struct writer *writer, const accel_graph *graph)
+{
+	size_t before = writer->count;
+
+	for (size_t i = 0; i < graph->labels.count; i += sizeof(uint64_t)) {
+		uint64_t word = 0;
+
+		memcpy(&word, graph->labels.at + i, earlier(graph->labels.count - i, sizeof(word)));
+		put(writer, word);
+	}
+	return (uint32_t)(writer->count - before);
+}
+
 /* Writes all but the request's data and id. A chain needs neither its edges nor its joins. */
 static void put_graph(struct writer *writer, const accel_graph *graph, const struct dag *dag,
 		      struct accel_request *request)
@@ -103,6 +119,8 @@ static void put_graph(struct writer *writer, const accel_graph *graph, const str
 	}
 	for (size_t i = 0; i < request->graph.edge_count; i++)
 		put(writer, dag->edges.at[i].from | (uint64_t)dag->edges.at[i].to << 32);
+	request->graph.label_words = put_labels(writer, graph);
+	request->graph.more_channels = graph->more_channels;
 }
 
 static int compare_edges(const void *a, const void *b)
@@ -158,6 +176,8 @@ accel_status accel_graph_finish(accel_graph *graph)
 		status = upload(graph, &dag);
 	free(dag.vertices.at);
 	free(dag.edges.at);
+	free(graph->labels.at);
+	graph->labels.at = NULL;
 	if (status)
 		return fail(status, "cannot finish the graph: %s", error_message());
 	graph->depth = dag.depth;

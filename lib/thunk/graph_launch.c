@@ -50,42 +50,71 @@ static bool parameters_clash(const accel_graph *graph, const accel_slice *parame
 struct launch {
 	struct step step;
 	const accel_graph *graph;
-	char *parameters[];
+	/* Copies, since accel_queue_alloc() reuses a buffer's record before its work has ended. */
+	struct {
+		accel_buffer buffer;
+		uint64_t offset;
+	} parameters[];
 };
 
 static accel_status run_host_node(struct step *step, uint32_t number, char *message)
 {
-	const struct launch *launch = container_of(step, struct launch, step);
+	struct launch *launch = container_of(step, struct launch, step);
 	const accel_graph *graph = launch->graph;
 	const struct node *node = number < graph->nodes.count ? &graph->nodes.at[number] : NULL;
+	accel_slice slices[ACCEL_MAX_OPERANDS];
 	void *data[ACCEL_MAX_OPERANDS];
 
-	if (!node || !node->fn) {
+	if (!node || node->op != ACCEL_OP_HOST) {
 		snprintf(message, ACCEL_MESSAGE_SIZE, "the device asked for no host call");
 		return ACCEL_INTERNAL;
 	}
 	for (uint32_t i = 0; i < node->use_count; i++) {
 		const struct use *use = &graph->uses.at[node->first_use + i];
 
-		data[i] = use->memory < graph->parameter_count
-				  ? launch->parameters[use->memory] + use->slice.offset
-				  : slice_data(&use->slice);
+		slices[i] = use->slice;
+		if (use->memory < graph->parameter_count) {
+			slices[i].buffer = &launch->parameters[use->memory].buffer;
+			slices[i].offset += launch->parameters[use->memory].offset;
+		}
+		data[i] = slice_data(&slices[i]);
 	}
-	return node->fn(node->context, data, message);
+	if (node->fn)
+		return node->fn(node->context, data, message);
+	return graph->pooled(node->context, slices, (accel_fence){ step->queue, step->end.seq },
+			     message);
+}
+
+static void copy_buffer(accel_buffer *copy, const accel_buffer *buffer)
+{
+	*copy = (accel_buffer){
+		.seal = buffer_seal(copy),
+		.device = buffer->device,
+		.arena_id = buffer->arena_id,
+		.offset = buffer->offset,
+		.size = buffer->size,
+		.scope = buffer->scope,
+		.flags = buffer->flags,
+		.block = buffer->block,
+	};
 }
 
 static accel_status push_with_host_calls(accel_queue *queue, const accel_graph *graph,
 					 const accel_slice *parameters, uint32_t count,
 					 const uint64_t *words, accel_fence *fence)
 {
-	struct launch *launch = malloc(sizeof(*launch) + count * sizeof(char *));
+	struct launch *launch = malloc(sizeof(*launch) + count * sizeof(launch->parameters[0]));
 
 	if (!launch)
 		return fail_no_memory();
-	*launch =
-		(struct launch){ { .run = run_host_node, .device = queue->object.device }, graph };
-	for (uint32_t i = 0; i < count; i++)
-		launch->parameters[i] = slice_data(&parameters[i]);
+	*launch = (struct launch){
+		{ .run = run_host_node, .device = queue->object.device, .pooled = graph->pooled },
+		graph,
+	};
+	for (uint32_t i = 0; i < count; i++) {
+		copy_buffer(&launch->parameters[i].buffer, parameters[i].buffer);
+		launch->parameters[i].offset = parameters[i].offset;
+	}
 	return step_push(queue, &launch->step, ACCEL_OP_LAUNCH, graph->object.id, words,
 			 2 * count + 1, fence);
 }

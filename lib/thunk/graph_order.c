@@ -35,6 +35,7 @@ struct builder {
 	uint64_t *begins;	   /* the same as a bit for each point */
 	uint64_t *summary;	   /* and a bit for each word of that which is not 0 */
 	ARRAY_OF(uint32_t) waits;  /* a stack: what the vertices in the making wait for */
+	uint32_t sequence; /* the latest vertex whose node is in_sequence */
 	bool failed;
 };
 
@@ -219,7 +220,11 @@ static void add_node(struct builder *b, const accel_graph *graph, uint32_t index
 
 	for (size_t i = first; i < end; i++)
 		gather_waits(b, b->ranges[i], graph->uses.at[i].writes);
+	if (graph->nodes.at[index].in_sequence)
+		wait_for(b, b->sequence);
 	vertex = add_vertex(b, index, 0);
+	if (graph->nodes.at[index].in_sequence)
+		b->sequence = vertex;
 	for (size_t i = first; i < end; i++)
 		leave_trace(b, b->ranges[i], graph->uses.at[i].writes, vertex);
 }
@@ -280,6 +285,7 @@ accel_status dag_build(const accel_graph *graph, struct dag *dag)
 	struct segment *whole = malloc(sizeof(*whole));
 	struct builder b = {
 		.dag = dag,
+		.sequence = NONE,
 		.ranges = calloc(graph->uses.count + 1, sizeof(struct range)),
 		.segments = calloc(points, sizeof(struct segment *)),
 		.begins = calloc(points / 64 + 1, sizeof(uint64_t)),

@@ -18,7 +18,8 @@ static const struct spec {
 } specs[OPTION_COUNT] = {
 	[OPTION_DEVICE] = { "device", 'd', "DEVICE", "default: $ACCEL_DEVICE, or else soft" },
 	[OPTION_OUTPUT] = { "output", 'o', "FILE", "write the next result here", true },
-	[OPTION_MODULE] = { "module", 0, "FILE", "use this module's kernels" },
+	[OPTION_MODULE] = { "module", 'm', "FILE", "use this module's kernels", true },
+	[OPTION_HOST_MODULE] = { "host-module", 0, "FILE", "the same, in a program's host computations" },
 	[OPTION_CONFIG] = { "config", 0, "DICT", "attributes, such as '{eps = 1.0e-5 : f32}'" },
 	[OPTION_CONFIG_FILE] = { "config-file", 0, "FILE",
 				 "take --config from a file, byte for byte" },
@@ -31,6 +32,7 @@ static const struct spec {
 	[OPTION_TIMEOUT] = { "timeout", 0, "SECONDS", "give up on a call that takes longer" },
 	[OPTION_PASS] = { "pass", 0, "NAME", "apply this pass next", true },
 	[OPTION_THREAD] = { "thread", 0, "NAME", "rewrite only these execution threads", true },
+	[OPTION_NO_PASSES] = { "no-passes", 0, NULL, "run a program without rewriting it" },
 	[OPTION_JSON] = { "json", 0, NULL, "report in JSON" },
 	[OPTION_HELP] = { "help", 'h', NULL, "print help" },
 	[OPTION_VERSION] = { "version", 0, NULL, "print the version" },
@@ -87,7 +89,10 @@ static int set_option(struct options *options, enum option_id id, const char *va
 		options->outputs.at[options->outputs.count++] = value;
 		break;
 	case OPTION_MODULE:
-		options->module = value;
+		options->modules.at[options->modules.count++] = value;
+		break;
+	case OPTION_HOST_MODULE:
+		options->host_module = value;
 		break;
 	case OPTION_CONFIG:
 		options->config = value;
@@ -210,12 +215,13 @@ int options_parse(int argc, char **argv, struct options *options)
 	*options = (struct options){
 		.operands.at = calloc(room, sizeof(char *)),
 		.outputs.at = calloc(room, sizeof(char *)),
+		.modules.at = calloc(room, sizeof(char *)),
 		.results.at = calloc(room, sizeof(char *)),
 		.passes.at = calloc(room, sizeof(char *)),
 		.threads.at = calloc(room, sizeof(char *)),
 		.timeout_ns = ACCEL_FOREVER,
 	};
-	if (!options->operands.at || !options->outputs.at || !options->results.at ||
+	if (!options->operands.at || !options->outputs.at || !options->modules.at || !options->results.at ||
 	    !options->passes.at || !options->threads.at)
 		return print_no_memory();
 	return read_words(argc, argv, options);
@@ -225,6 +231,7 @@ void options_free(struct options *options)
 {
 	free(options->operands.at);
 	free(options->outputs.at);
+	free(options->modules.at);
 	free(options->results.at);
 	free(options->passes.at);
 	free(options->threads.at);
@@ -237,6 +244,13 @@ int options_check(const struct options *options, unsigned allowed)
 	if (extra)
 		return print_usage_error("%s does not take --%s", options->command,
 					 specs[__builtin_ctz(extra)].name);
+	return 0;
+}
+
+int options_check_one_module(const struct options *options)
+{
+	if (options->modules.count > 1)
+		return print_usage_error("--module is given twice, which only a program can use");
 	return 0;
 }
 

@@ -9,6 +9,7 @@ enum option_id {
 	OPTION_DEVICE,
 	OPTION_OUTPUT,
 	OPTION_MODULE,
+	OPTION_HOST_MODULE,
 	OPTION_CONFIG,
 	OPTION_CONFIG_FILE,
 	OPTION_RESULT,
@@ -18,6 +19,7 @@ enum option_id {
 	OPTION_TIMEOUT,
 	OPTION_PASS,
 	OPTION_THREAD,
+	OPTION_NO_PASSES,
 	OPTION_JSON,
 	OPTION_HELP,
 	OPTION_VERSION,
@@ -41,7 +43,8 @@ struct options {
 	size_t trailing;       /* how many of the last operands directly follow the last -o FILE */
 
 	const char *device; /* NULL: the default */
-	const char *module; /* NULL: the built-in kernels */
+	struct words modules; /* at[0] is NULL without any, which means the built-in kernels */
+	const char *host_module;
 	const char *config;
 	const char *config_file;
 	uint32_t api_version; /* 0 unless given */
@@ -60,6 +63,9 @@ void options_free(struct options *options);
 
 /* Refuses any option that was given and is not in allowed. */
 int options_check(const struct options *options, unsigned allowed);
+
+/* For a command that has one module at most. */
+int options_check_one_module(const struct options *options);
 
 /* Prints a line of help for each option in the set. */
 void options_describe(unsigned set);

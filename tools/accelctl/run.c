@@ -8,6 +8,9 @@
 /* After --timeout has run out, how much longer closing waits for the call. */
 #define CLOSE_TIMEOUT_NS (100 * ACCEL_MILLISECOND)
 
+#define KERNEL_OPTIONS (OPTION(CONFIG) | OPTION(CONFIG_FILE) | OPTION(RESULT) | OPTION(API_VERSION) | OPTION(TUPLE))
+#define PROGRAM_OPTIONS (OPTION(HOST_MODULE) | OPTION(NO_PASSES))
+
 static int open_device(struct run *run)
 {
 	const struct options *options = run->options;
@@ -16,12 +19,22 @@ static int open_device(struct run *run)
 		.close_timeout_ns = options->given & OPTION(TIMEOUT) ? CLOSE_TIMEOUT_NS : 0,
 	};
 
-	if (accel_device_open(options->device, &device_options, &run->device))
-		return print_library_error();
-	if (accel_module_load(run->device, options->module, &run->module) ||
+	if (accel_device_open(options->device, &device_options, &run->device) ||
 	    accel_queue_create(run->device, NULL, &run->queue))
 		return print_library_error();
+	return 0;
+}
+
+static int open_module(struct run *run)
+{
+	if (accel_module_load(run->device, run->options->modules.at[0], &run->module))
+		return print_library_error();
 	run->signature = signature_of(run->module, run->target);
+	if (run->signature) {
+		run->counts_known = true;
+		run->takes = signature_arg_count(run->signature);
+		run->gives = signature_result_count(run->signature);
+	}
 	return 0;
 }
 
@@ -122,48 +135,68 @@ static int deliver(struct run *run)
 	return outputs_commit(run->outputs, run->output_count);
 }
 
-static void release(struct run *run)
+static void release_files(struct run *run)
 {
 	outputs_close(run->outputs, run->output_count);
 	for (size_t i = 0; i < run->arg_count; i++)
 		input_close(&run->inputs[i]);
 	for (size_t i = 0; i < run->result_count; i++)
 		accel_buffer_destroy(run->buffers[run->arg_count + i]);
-	accel_thunk_destroy(run->thunk);
-	free(run->config);
+	for (size_t i = 0; i < run->slice_count; i++)
+		accel_buffer_destroy(run->laid_out[i]);
 }
 
-/* All that can be checked cheaply is, before any data is read or the kernel runs. */
-static int run_steps(struct run *run)
-{
-	static int (*const steps[])(struct run *) = {
-		parse_result_shapes, run_read_config, open_outputs, open_inputs, create_thunk,
-		fill_buffers,	     run_execute,     deliver,	    NULL,
-	};
-	int status = 0;
+typedef int step_fn(struct run *run);
 
-	for (size_t i = 0; steps[i] && !status; i++)
-		status = steps[i](run);
-	release(run);
-	return status;
+/* All that can be checked cheaply is, before any data is read or the kernel runs. */
+static step_fn *const kernel_steps[] = {
+	open_device, open_module, run_assign_operands, parse_result_shapes, run_read_config, open_outputs, open_inputs, create_thunk,
+	fill_buffers, run_execute, deliver, NULL,
+};
+
+static step_fn *const program_steps[] = {
+	open_device, program_open, run_assign_operands, program_check_counts, open_outputs, open_inputs, program_check_inputs,
+	fill_buffers, program_bind, program_convert_inputs, run_execute, program_convert_results, deliver, NULL,
+};
+
+static int check_options(const struct options *options, bool is_program)
+{
+	struct options named = *options;
+
+	if (options->config && options->config_file)
+		return print_usage_error("give --config or --config-file, not both");
+	named.command = is_program ? "running a program" : "running a kernel";
+	if (is_program)
+		return options_check(&named, ~KERNEL_OPTIONS);
+	return options_check(&named, ~PROGRAM_OPTIONS) ?: options_check_one_module(options);
 }
 
 static int run_target(const struct options *options)
 {
+	const char *target = options->operands.at[0];
+	step_fn *const *steps;
 	struct run *run;
 	int status;
 
-	if (!options->operands.count)
-		return print_usage_error("run needs a target; 'accelctl info' lists them");
-	if (options->config && options->config_file)
-		return print_usage_error("give --config or --config-file, not both");
+	if (!target)
+		return print_usage_error("run needs a target or a program; 'accelctl info' lists the targets");
+	steps = names_a_program(target) ? program_steps : kernel_steps;
+	status = check_options(options, steps == program_steps);
+	if (status)
+		return status;
 	run = calloc(1, sizeof(*run));
 	if (!run)
 		return print_no_memory();
 	run->options = options;
-	run->target = options->operands.at[0];
+	run->target = target;
 
-	status = open_device(run) ?: run_assign_operands(run) ?: run_steps(run);
+	while (*steps && !status)
+		status = (*steps++)(run);
+	if (run->assigned)
+		release_files(run);
+	accel_thunk_destroy(run->thunk);
+	accel_program_destroy(run->program);
+	free(run->config);
 	accel_queue_destroy(run->queue);
 	accel_module_unload(run->module);
 	accel_device_close(run->device);
@@ -173,20 +206,22 @@ static int run_target(const struct options *options)
 
 const struct command run_command = {
 	.name = "run",
-	.summary = "run a kernel on NumPy files",
-	.operands = "TARGET [IN.npy]... [-o OUT.npy]...",
+	.summary = "run a kernel or an HLO program on NumPy files",
+	.operands = "TARGET|PROGRAM.hlo [IN.npy]... [-o OUT.npy]...",
 	.details = "Runs a kernel with the input files as its arguments, and writes its results.\n"
 		   "Without --result, the target's own rule gives their shapes, or else the first\n"
 		   "input does. Output files appear only if all goes well. A file named - is\n"
-		   "standard input or output.\n",
+		   "standard input or output.\n"
+		   "\n"
+		   "A program is XLA's HLO text. It is rewritten by the passes of 'accelctl opt', and\n"
+		   "takes a file for each array of its parameters and of its result.\n",
 	.examples = "  accelctl run matmul a.npy b.npy -o product.npy\n"
 		    "  accelctl run rms_norm x.npy -o y.npy --config '{eps = 1.0e-5 : f32}'\n"
 		    "  accelctl run sum x.npy -o total.npy --module ./sum.so --result 'f32[]'\n"
 		    "  accelctl run MyHandler x.npy -o y.npy --module ./libmine.so\n"
 		    "  accelctl run old_call x.npy -o y.npy --module ./libold.so --api-version 1\n"
-		    "  accelctl run softmax x.npy --repeat 1000\n",
-	.options = OPTION(DEVICE) | OPTION(OUTPUT) | OPTION(MODULE) | OPTION(CONFIG) |
-		   OPTION(CONFIG_FILE) | OPTION(RESULT) | OPTION(API_VERSION) | OPTION(TUPLE) |
-		   OPTION(REPEAT) | OPTION(TIMEOUT) | OPTION(JSON),
+		    "  accelctl run softmax x.npy --repeat 1000\n"
+"  accelctl run layer.hlo x.npy w.npy -o y.npy\n",
+	.options = OPTION(DEVICE) | OPTION(OUTPUT) | OPTION(MODULE) | KERNEL_OPTIONS | PROGRAM_OPTIONS | OPTION(REPEAT) | OPTION(TIMEOUT) | OPTION(JSON),
 	.run = run_target,
 };

@@ -19,11 +19,15 @@ struct timing {
 
 struct run {
 	const struct options *options;
-	const char *target;
+	const char *target; /* or the program's file */
 	const char *signature; /* NULL if it is not known */
+	bool counts_known; /* of the files that it takes and gives */
+	size_t takes;
+	size_t gives;
 	char *config;	       /* the bytes of --config-file, and a NUL */
 	size_t config_size;
 
+	bool assigned; /* the counts below are within the limit */
 	size_t arg_count;
 	size_t result_count;
 	size_t output_count; /* result_count, or 0 if the results are not kept */
@@ -39,6 +43,13 @@ struct run {
 	accel_queue *queue;
 	accel_thunk *thunk;
 	struct timing timing;
+
+	/* For a program, in place of the module and the thunk. */
+	accel_program *program;
+	size_t operand_of_file[ACCEL_MAX_OPERANDS]; /* in the order of buffers[] */
+	size_t slice_count;
+	accel_slice slices[ACCEL_MAX_OPERANDS];
+	accel_buffer *laid_out[ACCEL_MAX_OPERANDS]; /* for those that cannot be a file's buffer */
 };
 
 /* Decides which words name inputs and which outputs, and how many results there are. */
@@ -54,5 +65,16 @@ void run_explain_failure(const struct run *run, accel_status status);
 int run_execute(struct run *run);
 
 int run_report(const struct run *run);
+
+/* Whether the word after "run" is an HLO file's name, and not a target's. */
+bool names_a_program(const char *word);
+
+/* A program's own steps, in their order. */
+int program_open(struct run *run);
+int program_check_counts(struct run *run);
+int program_check_inputs(struct run *run);
+int program_bind(struct run *run);
+int program_convert_inputs(struct run *run);
+int program_convert_results(struct run *run);
 
 #endif

@@ -2,8 +2,17 @@
 /* Making the call, timing it, and reporting on both. */
 #include "run.h"
 
+#include "hlo_file.h"
+
 #include <inttypes.h>
 #include <time.h>
+
+static accel_status submit(struct run *run, accel_fence *fence)
+{
+	if (run->program)
+		return accel_submit_program(run->queue, run->program, run->slices, run->slice_count, fence);
+	return accel_submit(run->queue, run->thunk, run->buffers, run->arg_count + run->result_count, fence);
+}
 
 static int call_once(struct run *run)
 {
@@ -11,14 +20,15 @@ static int call_once(struct run *run)
 	accel_status status;
 	accel_fence fence;
 
-	if (accel_submit(run->queue, run->thunk, run->buffers, run->arg_count + run->result_count,
-			 &fence))
+	if (submit(run, &fence))
 		return print_library_error();
 	status = accel_wait(fence, timeout_ns);
 	if (status == ACCEL_DEADLINE_EXCEEDED)
 		return print_error("%s did not finish within the --timeout of %g s", run->target,
 				   (double)timeout_ns / 1e9);
-	if (status)
+	if (status && run->program)
+		hlo_file_report(run->target);
+	else if (status)
 		run_explain_failure(run, status);
 	return status ? EXIT_FAILURE : 0;
 }

@@ -23,11 +23,9 @@ static size_t count_trailing_outputs(const struct run *run)
 
 	if (trailing > inputs)
 		return 0;
-	if (!run->signature)
+	if (!run->counts_known)
 		return options->results.count == outputs ? trailing : 0;
-	if (signature_arg_count(run->signature) != inputs - trailing)
-		return 0;
-	return signature_result_count(run->signature) == outputs ? trailing : 0;
+	return run->takes == inputs - trailing && run->gives == outputs ? trailing : 0;
 }
 
 static int check_trailing_inputs(const struct run *run)
@@ -55,8 +53,8 @@ static int count_results(struct run *run)
 		return print_usage_error("%zu -o but %zu --result: give a shape for each output",
 					 run->output_count, shapes);
 	run->result_count = run->output_count ?: shapes;
-	if (!run->result_count && run->signature)
-		run->result_count = signature_result_count(run->signature);
+	if (!run->result_count)
+		run->result_count = run->gives;
 	if (run->result_count && !run->output_count && !options->repeat)
 		return print_usage_error("%s has %zu result%s, but no -o FILE is given",
 					 run->target, run->result_count,
@@ -79,6 +77,7 @@ int run_assign_operands(struct run *run)
 	if (run->arg_count + run->result_count > ACCEL_MAX_OPERANDS)
 		return print_error("%zu inputs and results are above the limit of %d",
 				   run->arg_count + run->result_count, ACCEL_MAX_OPERANDS);
+	run->assigned = true;
 	memcpy(run->output_names, outputs->at, outputs->count * sizeof(char *));
 	memcpy(run->output_names + outputs->count, operands->at + operands->count - trailing,
 	       trailing * sizeof(char *));
@@ -88,6 +87,16 @@ int run_assign_operands(struct run *run)
 static bool is_integer(accel_dtype dtype)
 {
 	return dtype >= ACCEL_PRED && dtype <= ACCEL_U64;
+}
+
+/* Of two types that must agree, one that keeps fractions, and else the one nearer to 32 bits. */
+static bool is_better(accel_dtype a, accel_dtype b)
+{
+	if (is_integer(a) != is_integer(b))
+		return is_integer(b);
+	if (accel_dtype_size(a) == 4 || accel_dtype_size(b) == 4)
+		return accel_dtype_size(a) == 4 && (accel_dtype_size(b) != 4 || a < b);
+	return accel_dtype_size(a) > accel_dtype_size(b);
 }
 
 /* The type that this argument should be converted to, or 0 if its own is not the trouble. */
@@ -101,6 +110,8 @@ static accel_dtype suggest_dtype(const struct run *run, size_t arg)
 	};
 	accel_dtype dtype = run->args[arg].dtype;
 
+	if (run->arg_count == 2 && strstr(accel_error_message(), "same element type"))
+		return is_better(run->args[!arg].dtype, dtype) ? run->args[!arg].dtype : 0;
 	if (!run->signature || signature_accepts(run->signature, arg, dtype))
 		return 0;
 	/* Another argument's type, since operands must often agree, unless that drops fractions. */

@@ -45,8 +45,9 @@ enum {
 	 * data, in 64-bit words:
 	 *   for each memory: an arena, an offset and a size. Parameters come first, with arena 0.
 	 *   for each node: a command's header and words, with a memory's index in place of an
-	 * arena. It is a CALL, COPY, FILL, HOST or NOTHING. for each edge, sorted by the first: a
-	 * node's index, and above it a later node's.
+	 *     arena. It is a CALL, COPY, FILL, HOST or NOTHING.
+	 *   for each edge, sorted by the first: a node's index, and above it a later node's.
+	 *   label_words of text: what a failure calls each node but the NOTHINGs, each with a NUL.
 	 */
 	ACCEL_REQUEST_GRAPH_CREATE,
 	ACCEL_REQUEST_GRAPH_DESTROY,
@@ -117,6 +118,8 @@ struct accel_request {
 			uint32_t memory_count;
 			uint32_t node_count;
 			uint32_t edge_count;
+			uint32_t label_words;
+			uint32_t more_channels; /* that its host steps may use, besides the first */
 		} graph;
 		uint8_t reserved[32];
 	};

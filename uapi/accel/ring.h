@@ -124,6 +124,17 @@ enum {
 
 #define ACCEL_NO_CPU UINT32_MAX
 
+/* How many steps of one launch the host can have in hand. Any other command uses the first. */
+#define ACCEL_HOST_CHANNELS 8u
+
+struct accel_host_request {
+	uint64_t ticket; /* counts the channel's steps; written last */
+	uint64_t seq;
+	uint32_t step;
+	uint8_t reserved[12];
+};
+ACCEL_ASSERT_SIZE(struct accel_host_request, 32);
+
 /* Grouped by who writes them and how often, 128 bytes apart, as CPUs fetch lines in pairs. */
 struct accel_ring_header {
 	/* The device, at each command. */
@@ -146,18 +157,13 @@ struct accel_ring_header {
 	uint64_t sleeps;
 	uint8_t reserved3[112];
 
-	/* The device asks for one step at a time, and then raises the service line. */
-	struct {
-		uint64_t ticket; /* counts the steps; written last */
-		uint64_t seq;
-		uint32_t step;
-		uint8_t reserved[108];
-	} host_request;
+	/* The device asks for one step at a time on a channel, and then raises the service line. */
+	struct accel_host_request host_requests[ACCEL_HOST_CHANNELS];
 
 	/* The host answers, with the ticket as seq, written last, and then rings the doorbell. */
-	struct accel_completion host_reply;
+	struct accel_completion host_replies[ACCEL_HOST_CHANNELS];
 };
-ACCEL_ASSERT_SIZE(struct accel_ring_header, 1152);
+ACCEL_ASSERT_SIZE(struct accel_ring_header, 4864);
 
 /* One side's view of that memory. */
 struct accel_ring {

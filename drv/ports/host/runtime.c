@@ -23,7 +23,7 @@ void port_set_running(const char *target)
 {
 }
 
-void *port_arena_resolve(struct port_arena *arena, uint64_t offset, uint64_t size)
+void *port_arena_resolve(struct port_arena *arena, uint64_t offset, uint64_t size, bool writes)
 {
 	return NULL;
 }
