@@ -7,7 +7,9 @@
 /* A shorter stretch has too many partial lines, which are slow to stream. */
 #define STREAM_STRETCH 256
 
-#define CACHE_LINE 64
+/* How many planes on to prefetch, or, if that is all, how many bytes. */
+#define PLANES_AHEAD 4
+#define BYTES_AHEAD 4096
 
 void box_reverse(struct box *box)
 {
@@ -105,15 +107,6 @@ static int64_t stretch(const struct box *box, int64_t unit)
 	return unit;
 }
 
-static bool planes_aligned(const struct box *box, const char *to)
-{
-	uint64_t starts = (uintptr_t)to + (uint64_t)box->to;
-
-	for (uint32_t i = 0; i < box->rank; i++)
-		starts |= (uint64_t)box->axes[i].to;
-	return !(starts % PLANE_VECTOR);
-}
-
 /* Moves the box's offsets on to the next position of its axes. False after the last. */
 static bool advance(struct box *box, int64_t *index)
 {
@@ -132,30 +125,58 @@ static bool advance(struct box *box, int64_t *index)
 	return false;
 }
 
-void box_copy(struct box *box, char *to, const char *from, bool stream)
+static int64_t distance_ahead(const struct box *box, const struct plane *p)
 {
-	struct plane p = { .unit = take_unit(box) };
+	if (!box->rank || p->x.count * p->y.count * p->unit > BYTES_AHEAD)
+		return BYTES_AHEAD;
+	return (int64_t)((uint64_t)box->axes[box->rank - 1].from * PLANES_AHEAD);
+}
+
+static void copy_planes(struct box *box, struct plane *p, char *to, const char *from)
+{
 	int64_t index[BOX_AXES];
 
-	p.stream = stream && stretch(box, p.unit) >= STREAM_STRETCH;
-	p.x = take_innermost(box);
-	p.y = take_rows(box, &p);
-	p.aligned = planes_aligned(box, to);
+	p->x = take_innermost(box);
+	p->y = take_rows(box, p);
+	p->ahead = distance_ahead(box, p);
 
-	plane_fn *copy = plane_choose(&p);
+	plane_fn *copy = plane_choose(p);
 
 	__builtin_memset(index, 0, box->rank * sizeof(*index));
 	do
-		copy(&p, to + box->to, from + box->from);
+		copy(p, to + box->to, from + box->from);
 	while (advance(box, index));
 }
 
-void box_zero(struct box *box, char *to, bool stream)
+void box_copy(struct box *box, char *to, const char *from, unsigned int flags)
+{
+	struct plane p = { .unit = take_unit(box), .portable = flags & BOX_PORTABLE };
+	struct writer writers[PLANE_WAYS];
+
+	if (flags & BOX_STREAM && stretch(box, p.unit) >= STREAM_STRETCH)
+		p.writers = writers;
+	for (int i = 0; i < PLANE_WAYS; i++) {
+		writers[i].next = NULL;
+		writers[i].held = 0;
+	}
+	copy_planes(box, &p, to, from);
+	for (int i = 0; i < PLANE_WAYS; i++)
+		writer_flush(&writers[i]);
+}
+
+void box_end_streaming(void)
+{
+#ifdef __x86_64__
+	__asm__ volatile("sfence" : : : "memory");
+#endif
+}
+
+void box_zero(struct box *box, char *to, unsigned int flags)
 {
 	box->from = 0;
 	for (uint32_t i = 0; i < box->rank; i++)
 		box->axes[i].from = 0;
-	box_copy(box, to, "", stream);
+	box_copy(box, to, "", flags);
 }
 
 /* Bit offsets may be negative, so these shift and mask rather than divide. */

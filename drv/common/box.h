@@ -9,6 +9,13 @@
 
 #define BOX_AXES 65
 
+enum {
+	/* Bypass the cache where that is possible, since nobody will soon read the result. */
+	BOX_STREAM = 1 << 0,
+	/* Use the loops for any CPU, whatever this one has, so that they can be tested. */
+	BOX_PORTABLE = 1 << 1,
+};
+
 struct box_axis {
 	int64_t count;
 	int64_t to; /* strides, in bytes */
@@ -26,9 +33,10 @@ struct box {
 /* Swaps the two sides. */
 void box_reverse(struct box *box);
 
-/* With `stream` these may bypass the cache. Call box_end_streaming() before publishing the data. */
-void box_copy(struct box *box, char *to, const char *from, bool stream);
-void box_zero(struct box *box, char *to, bool stream);
+void box_copy(struct box *box, char *to, const char *from, unsigned int flags);
+void box_zero(struct box *box, char *to, unsigned int flags);
+
+/* Orders what BOX_STREAM has written before later stores. */
 void box_end_streaming(void);
 
 /* For a box that counts bits, from each byte's lowest. It changes no other bit. */

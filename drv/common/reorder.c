@@ -7,8 +7,6 @@
  */
 #include "reorder.h"
 
-#include "box.h"
-
 #define MAX_STEPS (2 * PLACEMENT_STEPS)
 
 _Static_assert(PLACEMENT_AXES <= BOX_AXES, "a box must hold every axis");
@@ -141,7 +139,7 @@ static void copy(const struct walk *w, struct box *box)
 	if (w->flags & REORDER_BITS)
 		box_copy_bits(box, to, from);
 	else
-		box_copy(box, to, from, w->flags & REORDER_STREAM);
+		box_copy(box, to, from, w->flags);
 }
 
 /* Does the box, or says where to cut it. Not inlined, so that recursion takes little stack. */
@@ -158,7 +156,7 @@ __attribute__((noinline)) static struct cut try_box(const struct walk *w)
 
 		if (first[i] >= end) {
 			if (!(w->flags & REORDER_UNPACK))
-				box_zero(&box, w->bytes, w->flags & REORDER_STREAM);
+				box_zero(&box, w->bytes, w->flags);
 			return (struct cut){ 0 };
 		}
 		if (ranges[i].reach >= end - first[i])
@@ -242,7 +240,7 @@ void reorder_range(const struct reorder *r, void *bytes, void *other, uint64_t o
 		at += next_box(&w, at, end);
 		move_box(&w);
 	}
-	if (w.flags & REORDER_STREAM)
+	if (w.flags & BOX_STREAM)
 		box_end_streaming();
 }
 

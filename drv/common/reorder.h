@@ -9,18 +9,18 @@
 #ifndef COMMON_REORDER_H
 #define COMMON_REORDER_H
 
+#include "box.h"
 #include "placement.h"
 
 /* Past the size of a core's caches, reading a line before overwriting it only wastes time. */
 #define REORDER_STREAM_SIZE (UINT64_C(4) << 20)
 
+/* Flags, besides those of box.h. */
 enum {
 	/* From the packed side to the other. Otherwise to it, with zeros for its padding. */
-	REORDER_UNPACK = 1 << 0,
+	REORDER_UNPACK = 1 << 8,
 	/* The placements count bits, from each byte's lowest. Ranges still count bytes. */
-	REORDER_BITS = 1 << 1,
-	/* Bypass the cache where that is possible, since nobody will soon read the result. */
-	REORDER_STREAM = 1 << 2,
+	REORDER_BITS = 1 << 9,
 };
 
 /* Both are for one width and the same dimensions. */
@@ -51,7 +51,7 @@ static inline void reorder_part(const struct reorder *r, void *to, const void *f
 	bool unpack = r->flags & REORDER_UNPACK;
 
 	reorder_range(r, (char *)(unpack ? from : to) + begin, (void *)(unpack ? to : from), begin,
-		      end - begin, r->packed.size >= REORDER_STREAM_SIZE ? REORDER_STREAM : 0);
+		      end - begin, r->packed.size >= REORDER_STREAM_SIZE ? BOX_STREAM : 0);
 }
 
 #endif

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define GUARD 128
+#define WAYS 5
 
 /* Numbers the elements in row-major order from 1, and returns what is then at a position. */
 static uint64_t element_at(const char *text, uint64_t position)
@@ -55,7 +56,7 @@ struct trial {
 /* In pieces that end anywhere, each through memory of just its size, as staging would. */
 static void convert_in_ranges(const struct trial *t, char *to, char *from)
 {
-	unsigned int stream = test_random() % 2 ? REORDER_STREAM : 0;
+	unsigned int flags = test_random() & (BOX_STREAM | BOX_PORTABLE);
 	struct reorder r;
 
 	CHECK(reorder_layouts(&r, accel_dtype_size(t->shape.dtype), t->shape.rank, t->shape.dims,
@@ -67,35 +68,37 @@ static void convert_in_ranges(const struct trial *t, char *to, char *from)
 		char *chunk = model_random_bytes(size);
 
 		if (r.flags & REORDER_UNPACK) {
-			reorder_range(&r, memcpy(chunk, from + at, size), to, at, size, stream);
+			reorder_range(&r, memcpy(chunk, from + at, size), to, at, size, flags);
 		} else {
-			reorder_range(&r, chunk, from, at, size, stream);
+			reorder_range(&r, chunk, from, at, size, flags);
 			memcpy(to + at, chunk, size);
 		}
 		free(chunk);
 	}
 }
 
-static void convert_streaming(const struct trial *t, char *to, char *from)
+static void convert_with(const struct trial *t, char *to, char *from, unsigned int flags)
 {
 	struct reorder r;
 
 	CHECK(reorder_layouts(&r, accel_dtype_size(t->shape.dtype), t->shape.rank, t->shape.dims,
 			      &t->to, &t->from));
-	r.flags |= REORDER_STREAM;
+	r.flags |= flags;
 	reorder_part(&r, to, from, 0, r.packed.size);
 }
 
-static void convert_whole(const struct trial *t, char *to, char *from)
+static void convert(const struct trial *t, char *to, char *from, unsigned int way)
 {
-	CHECK_OK(accel_relayout(&t->shape, to, &t->to, from, &t->from));
+	if (!way)
+		CHECK_OK(accel_relayout(&t->shape, to, &t->to, from, &t->from));
+	else if (way <= (BOX_STREAM | BOX_PORTABLE))
+		convert_with(t, to, from, way);
+	else
+		convert_in_ranges(t, to, from);
 }
 
 static void check_trial(const struct trial *t)
 {
-	static void (*const ways[])(const struct trial *, char *, char *) = { convert_whole,
-									      convert_streaming,
-									      convert_in_ranges };
 	size_t size = model_size(&t->shape, &t->to);
 	void *rows = model_random_bytes(model_count(&t->shape) * accel_dtype_size(t->shape.dtype));
 	char *from = model_pack(&t->shape, &t->from, rows, 0xee);
@@ -103,13 +106,13 @@ static void check_trial(const struct trial *t)
 	char *area = malloc(size + GUARD);
 
 	CHECK(area);
-	for (size_t i = 0; i < ARRAY_SIZE(ways); i++) {
+	for (unsigned int i = 0; i < WAYS; i++) {
 		char *to = area + (test_random() % 4 ? test_random() % 4 * 16 : test_random() % 64);
 
 		memset(area, 0xdd, size + GUARD);
-		ways[i](t, to, from);
+		convert(t, to, from, i);
 		if (memcmp(to, want, size))
-			FAIL("way %zu from %s to %s", i, LAYOUT_TEXT(&t->shape, &t->from),
+			FAIL("way %u from %s to %s", i, LAYOUT_TEXT(&t->shape, &t->from),
 			     LAYOUT_TEXT(&t->shape, &t->to));
 		memset(to, 0xdd, size);
 		CHECK(area[0] == (char)0xdd && !memcmp(area, area + 1, size + GUARD - 1));
