@@ -59,8 +59,8 @@ static void end_node(struct fw_dataflow *flow, const struct fw_node *node, accel
 		     const char *cause)
 {
 	if (status && !flow->status)
-		flow->status =
-			fw_node_blame(flow->launch->queue->frame.message, flow->launch->graph, node, status, cause);
+		flow->status = fw_node_blame(flow->launch->queue->frame.message,
+					     flow->launch->graph, node, status, cause);
 	for (uint32_t i = 0; i < node->successor_count; i++) {
 		if (!--flow->waiting[node->successors[i]])
 			make_ready(flow, node->successors[i]);

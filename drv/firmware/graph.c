@@ -101,7 +101,8 @@ static accel_status read_node(struct reader *reader, struct fw_node **read)
 	head.op = ACCEL_HEADER_OP(header);
 	status = shape_node(reader, header, &head);
 	if (status)
-		return fw_node_blame(reader->frame.message, reader->graph, &head, status, reader->frame.message);
+		return fw_node_blame(reader->frame.message, reader->graph, &head, status,
+				     reader->frame.message);
 	reader->number += head.op != ACCEL_OP_NOTHING;
 
 	own_dims = head.thunk && head.thunk->dim_count ? head.thunk->total_rank : 0;

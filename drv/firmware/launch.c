@@ -78,8 +78,8 @@ static accel_status continue_in_order(struct fw_queue *queue, accel_status statu
 	while (!status && launch->cursor < graph->node_count)
 		status = start_node(queue, graph->nodes[launch->cursor++]);
 	if (status > 0)
-		return fw_node_blame(queue->frame.message, graph, graph->nodes[launch->cursor - 1], status,
-				     queue->frame.message);
+		return fw_node_blame(queue->frame.message, graph, graph->nodes[launch->cursor - 1],
+				     status, queue->frame.message);
 	if (!status && !graph->chain)
 		fw_graph_weigh(graph, port_clock_ns() - launch->began);
 	return status;

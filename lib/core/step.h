@@ -10,7 +10,8 @@
 
 /* The first member of a block from malloc(), which is freed when the command has ended. */
 struct step {
-	/* Runs on the queue's strand, unless it is pooled. NULL for a step that only waits for a fence. */
+	/* Runs on the queue's strand, unless it is pooled. NULL for a step that only waits for a
+	 * fence. */
 	accel_status (*run)(struct step *step, uint32_t number, char *message);
 	/* Runs there too, after the command has ended, or in a step_push() that fails. May be NULL.
 	 */
@@ -21,7 +22,7 @@ struct step {
 	struct list link;   /* in queue->steps */
 	struct watch end;
 	struct task last_task;
-	bool pooled; /* its functions run on the device's workers, several at a time */
+	bool pooled;	   /* its functions run on the device's workers, several at a time */
 	atomic_uint holds; /* besides the command's */
 
 	atomic_bool resolved; /* the fence has ended; publishes the two below */

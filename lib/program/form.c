@@ -49,7 +49,7 @@ accel_status form_make(const struct site *site, const accel_shape *shape,
 		       const accel_layout *layout, const struct form **form)
 {
 	struct loader *loader = site->loader;
-	struct form key = { *shape, layout ? *layout : (accel_layout){ 0 } };
+	struct form key = { .shape = *shape, .layout = layout ? *layout : (accel_layout){ 0 } };
 	const struct form *const *found;
 	struct form *made;
 	accel_status status;

@@ -66,8 +66,8 @@ static struct bench *bench_take(accel_program *program)
 		return NULL;
 	}
 	bench->bases[IN_WORKSPACE] = bench->memory;
-	bench->bases[IN_CONSTANTS] = program->constants ? block_data(program->constants->block)
-							: bench->memory;
+	bench->bases[IN_CONSTANTS] =
+		program->constants ? block_data(program->constants->block) : bench->memory;
 	return bench;
 }
 

@@ -85,7 +85,8 @@ static accel_status check_operands(const struct site *site)
 	for (size_t i = 0; i < instr->operand_count; i++) {
 		if (is_under_way(instr->operands[i]) &&
 		    rules[instr->opcode].lower != lower_async_step)
-			return unsupported(site, "operand %zu is an async call that is not done", i);
+			return unsupported(site, "operand %zu is an async call that is not done",
+					   i);
 	}
 	return ACCEL_OK;
 }

@@ -53,13 +53,13 @@ accel_status lower_arithmetic(const struct site *site, struct value **value)
 			 ?: value_new(site, (struct cell){ 0 }, form, value);
 	if (status)
 		return status;
-	return add_kernel_call(site,
-			       &(struct kernel_call){
-				       .target = arithmetic_target(site->instr->opcode),
-				       .op = { .in_place = true, .arg_count = 2, .access_count = 3 },
-				       .cells = (uint32_t[]){ a->cell, b->cell, (*value)->cell },
-				       .forms = (const struct form *[]){ form, form, form },
-			       });
+	return add_kernel_call(
+		site, &(struct kernel_call){
+			      .target = arithmetic_target(site->instr->opcode),
+			      .op = { .in_place = true, .arg_count = 2, .access_count = 3 },
+			      .cells = (uint32_t[]){ a->cell, b->cell, (*value)->cell },
+			      .forms = (const struct form *[]){ form, form, form },
+		      });
 }
 
 /* The one instruction that shows how its operand is stored. */
@@ -75,7 +75,8 @@ accel_status lower_bitcast(const struct site *site, struct value **value)
 	if (status)
 		return status;
 	if (from->size != to->size)
-		return refuse(site, "a bitcast keeps the size, but %s has %llu bytes and %s has %llu",
+		return refuse(site,
+			      "a bitcast keeps the size, but %s has %llu bytes and %s has %llu",
 			      HLO_SHAPE_TEXT(site->instr->operands[0]->shape),
 			      (unsigned long long)from->size, HLO_SHAPE_TEXT(site->instr->shape),
 			      (unsigned long long)to->size);
@@ -123,7 +124,8 @@ accel_status read_dimensions(const struct site *site, const char *name, uint32_t
 	list->set = 0;
 	for (size_t i = 0; !status && i < list->count; i++) {
 		if (list->at[i] < 0 || list->at[i] >= rank || list->set >> list->at[i] & 1)
-			return refuse(site, "%s must list different dimensions below %u", name, rank);
+			return refuse(site, "%s must list different dimensions below %u", name,
+				      rank);
 		list->set |= UINT64_C(1) << list->at[i];
 	}
 	return status;
@@ -136,8 +138,8 @@ static accel_status read_mapping(const struct site *site, uint32_t rank, struct 
 	accel_status status = read_dimensions(site, "dimensions", rank, list);
 
 	if (!status && list->count != shape->rank)
-		return refuse(site, "dimensions has %zu entries, but its operand is %s", list->count,
-			      SHAPE_TEXT(shape));
+		return refuse(site, "dimensions has %zu entries, but its operand is %s",
+			      list->count, SHAPE_TEXT(shape));
 	return status;
 }
 
@@ -172,8 +174,8 @@ accel_status lower_broadcast(const struct site *site, struct value **value)
 		return status;
 	for (size_t i = 0; i < places.count; i++) {
 		if (from->form->shape.dims[i] != to->shape.dims[places.at[i]])
-			return refuse(site, "dimension %zu of %s differs from dimension %d of %s", i,
-				      SHAPE_TEXT(&from->form->shape), (int)places.at[i],
+			return refuse(site, "dimension %zu of %s differs from dimension %d of %s",
+				      i, SHAPE_TEXT(&from->form->shape), (int)places.at[i],
 				      SHAPE_TEXT(&to->shape));
 		in_order &= !i || places.at[i - 1] < places.at[i];
 	}

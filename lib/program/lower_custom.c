@@ -68,14 +68,17 @@ static accel_status read_constraints(const struct site *site, struct custom *cal
 	if (!at || !take(&at, '{'))
 		return at ? refuse(site, "operand_layout_constraints must be in braces") : ACCEL_OK;
 	for (size_t i = 0; i <= call->arg_count; i++) {
-		const struct form *wanted = i < call->arg_count ? call->leaves.forms[i]->plain : NULL;
+		const struct form *wanted =
+			i < call->arg_count ? call->leaves.forms[i]->plain : NULL;
 		const struct form *form;
 		accel_status status = take_form(site, &at, &form);
 
 		if (status)
 			return status;
 		if ((form ? form->plain : NULL) != wanted)
-			return refuse(site, "operand_layout_constraints must list the shapes of its operands");
+			return refuse(
+				site,
+				"operand_layout_constraints must list the shapes of its operands");
 		if (form)
 			call->leaves.forms[i] = form;
 	}
@@ -254,7 +257,8 @@ accel_status lower_custom_call(const struct site *site, struct value **value)
 	if (hlo_is_custom_call(site->instr, "HostExecute"))
 		return lower_call(site, value);
 	if (site->instr->callee_count)
-		return unsupported(site, "of custom calls, only HostExecute may call a computation");
+		return unsupported(site,
+				   "of custom calls, only HostExecute may call a computation");
 	call = calloc(1, sizeof(*call));
 	if (!call)
 		return fail_no_memory();

@@ -17,9 +17,9 @@ static accel_status read_side(const struct site *site, size_t index, struct side
 	static const char *const batch[] = { "lhs_batch_dims", "rhs_batch_dims" };
 	static const char *const contracting[] = { "lhs_contracting_dims", "rhs_contracting_dims" };
 	uint32_t rank = site->operands[index]->form->shape.rank;
-	accel_status status = read_dimensions(site, batch[index], rank, &side->kept)
-				      ?: read_dimensions(site, contracting[index], rank,
-							 &side->contracted);
+	accel_status status =
+		read_dimensions(site, batch[index], rank, &side->kept)
+			?: read_dimensions(site, contracting[index], rank, &side->contracted);
 
 	if (status)
 		return status;
@@ -52,7 +52,8 @@ static accel_status find_result(const struct site *site, const struct side *side
 			      SHAPE_TEXT(&sides[0].value->form->shape),
 			      SHAPE_TEXT(&sides[1].value->form->shape));
 	if (sides[0].kept.count + sides[1].kept.count > ACCEL_MAX_RANK)
-		return refuse(site, "its result would have more than %d dimensions", ACCEL_MAX_RANK);
+		return refuse(site, "its result would have more than %d dimensions",
+			      ACCEL_MAX_RANK);
 	for (size_t i = 0; i < 2; i++) {
 		for (size_t j = 0; j < sides[i].kept.count; j++)
 			shape.dims[shape.rank++] = size_of(&sides[i], sides[i].kept.at[j]);
@@ -98,15 +99,15 @@ static accel_status multiply(const struct site *site, const struct side *a, cons
 
 	if (status)
 		return status;
-	return add_kernel_call(site,
-			       &(struct kernel_call){
-				       .target = "matmul",
-				       .config = config,
-				       .config_size = strlen(config),
-				       .op = { .arg_count = 2, .access_count = 3 },
-				       .cells = (uint32_t[]){ a->value->cell, b->value->cell, c->cell },
-				       .forms = forms,
-			       });
+	return add_kernel_call(
+		site, &(struct kernel_call){
+			      .target = "matmul",
+			      .config = config,
+			      .config_size = strlen(config),
+			      .op = { .arg_count = 2, .access_count = 3 },
+			      .cells = (uint32_t[]){ a->value->cell, b->value->cell, c->cell },
+			      .forms = forms,
+		      });
 }
 
 accel_status lower_dot(const struct site *site, struct value **value)

@@ -5,7 +5,8 @@
 bool is_annotation(const struct hlo_instr *instr)
 {
 	/* JAX puts the last two around a placement. On one device they say nothing. */
-	return hlo_is_custom_call(instr, "MoveToHost") || hlo_is_custom_call(instr, "MoveToDevice") ||
+	return hlo_is_custom_call(instr, "MoveToHost") ||
+	       hlo_is_custom_call(instr, "MoveToDevice") ||
 	       hlo_is_custom_call(instr, "annotate_device_placement") ||
 	       hlo_is_custom_call(instr, "Sharding") ||
 	       hlo_is_custom_call(instr, "xla.sdy.FuncResultSharding");
@@ -73,7 +74,8 @@ accel_status lower_annotation(const struct site *site, struct value **value)
 	if (instr->operand_count != 1)
 		return refuse(site, "it takes 1 operand, not %zu", instr->operand_count);
 	if (hlo_is_custom_call(instr, "MoveToHost") || hlo_is_custom_call(instr, "MoveToDevice"))
-		return move(site, site->operands[0], hlo_is_custom_call(instr, "MoveToHost"), value);
+		return move(site, site->operands[0], hlo_is_custom_call(instr, "MoveToHost"),
+			    value);
 	*value = site->operands[0];
 	if (!hlo_is_custom_call(instr, "annotate_device_placement"))
 		return ACCEL_OK;
@@ -114,7 +116,8 @@ struct crossing {
 	const struct hlo_shape *result;
 };
 
-/* Gives the routine a parameter for each array of the operands, and lowers the instruction there. */
+/* Gives the routine a parameter for each array of the operands, and lowers the instruction there.
+ */
 static accel_status lower_inside(const struct site *site, struct crossing *c)
 {
 	struct site inner = { site->loader, &c->routine, site->instr };
@@ -124,8 +127,9 @@ static accel_status lower_inside(const struct site *site, struct crossing *c)
 	accel_status status = value_tuple(site, site->instr->operand_count, &operands);
 
 	for (size_t i = 0; !status && i < c->arg_count; i++)
-		status = value_new(&inner, (struct cell){ .memory = IN_OPERAND + (uint32_t)i },
-				   c->outside.forms[i]->plain, &c->inside.values[c->inside.count++]);
+		status =
+			value_new(&inner, (struct cell){ .memory = IN_OPERAND + (uint32_t)i },
+				  c->outside.forms[i]->plain, &c->inside.values[c->inside.count++]);
 	for (size_t i = 0; !status && i < site->instr->operand_count; i++)
 		status = leaves_take(&inner, &next, site->instr->operands[i]->shape,
 				     &operands->elements[i]);
@@ -152,8 +156,9 @@ static bool has_effect(const struct routine *routine)
 static accel_status lower_outside(const struct site *site, struct crossing *c)
 {
 	struct leaves *outside = &c->outside;
-	struct host_call *call = hlo_pool_alloc(site->loader->program->pool, 1,
-						sizeof(*call) + outside->count * sizeof(struct form *));
+	struct host_call *call =
+		hlo_pool_alloc(site->loader->program->pool, 1,
+			       sizeof(*call) + outside->count * sizeof(struct form *));
 	struct op op = { OP_HOST,
 			 .has_effect = has_effect(&c->routine),
 			 .arg_count = (uint16_t)c->arg_count,
@@ -169,8 +174,9 @@ static accel_status lower_outside(const struct site *site, struct crossing *c)
 	for (size_t i = 0; i < outside->count; i++) {
 		const struct form *form = outside->forms[i];
 		struct cell cell = { .memory = is_parked(form) ? IN_HOST_WORKSPACE : IN_WORKSPACE };
-		accel_status status =
-			i < c->arg_count ? ACCEL_OK : value_new(site, cell, form, &outside->values[i]);
+		accel_status status = i < c->arg_count
+					      ? ACCEL_OK
+					      : value_new(site, cell, form, &outside->values[i]);
 
 		if (status)
 			return status;
@@ -191,9 +197,11 @@ accel_status lower_on_host(const struct site *site, struct value **value)
 	if (!c)
 		return fail_no_memory();
 	c->routine.on_host = true;
-	c->result = instr->opcode == HLO_ASYNC_START ? instr->callees[0]->root->shape : instr->shape;
+	c->result =
+		instr->opcode == HLO_ASYNC_START ? instr->callees[0]->root->shape : instr->shape;
 	for (size_t i = 0; !status && i < instr->operand_count; i++)
-		status = leaves_add(site, &c->outside, site->operands[i], instr->operands[i]->shape);
+		status =
+			leaves_add(site, &c->outside, site->operands[i], instr->operands[i]->shape);
 	c->arg_count = c->outside.count;
 	next = &c->outside.values[c->arg_count];
 	if (!status)

@@ -17,8 +17,8 @@ struct life {
 
 struct planner {
 	struct routine *routine;
-	struct ties *ties;   /* of each operation */
-	struct life *lives;  /* of each cell */
+	struct ties *ties;  /* of each operation */
+	struct life *lives; /* of each cell */
 	struct range *records;
 	struct space spaces[WORKSPACES];
 };

@@ -77,9 +77,10 @@ static accel_status check_size(const accel_hlo *hlo)
 	weight = weights[hlo->entry->index];
 	free(weights);
 	if (weight > ACCEL_PROGRAM_MAX_INSTRUCTIONS)
-		return fail(ACCEL_RESOURCE_EXHAUSTED,
-			    "with its calls inlined, the program is above the limit of %d instructions",
-			    ACCEL_PROGRAM_MAX_INSTRUCTIONS);
+		return fail(
+			ACCEL_RESOURCE_EXHAUSTED,
+			"with its calls inlined, the program is above the limit of %d instructions",
+			ACCEL_PROGRAM_MAX_INSTRUCTIONS);
 	return ACCEL_OK;
 }
 
@@ -114,7 +115,7 @@ static void loader_free(struct loader *loader)
 	hlo_pool_release(loader->pool);
 }
 
-static accel_status open_port(accel_program *program, const accel_module_info *kernels)
+static accel_status open_port(accel_program *program, const struct accel_module_info *kernels)
 {
 	char message[ACCEL_MESSAGE_SIZE];
 	accel_status status = host_port_open(kernels, &program->port, message);
@@ -183,7 +184,8 @@ accel_status accel_program_get_operand(const accel_program *program, size_t inde
 	if (!program)
 		return fail_null("program");
 	if (index >= program_operand_count(program))
-		return fail(ACCEL_OUT_OF_RANGE, "the program has %zu operands, so none is number %zu",
+		return fail(ACCEL_OUT_OF_RANGE,
+			    "the program has %zu operands, so none is number %zu",
 			    program_operand_count(program), index);
 	form = program->operands[index];
 	return DESC_WRITE(accel_program_operand, operand, .shape = &form->shape,

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Submitting a run: one launch of the graph, with workspaces that it borrows in the queue's order. */
+/* Submitting a run: one launch of the graph, with workspaces that it borrows in the queue's order.
+ */
 #include "core/queue.h"
 #include "memory/transfer.h"
 #include "program/program.h"
@@ -39,7 +40,8 @@ static accel_status check_run(const accel_queue *queue, const accel_program *pro
 			    program ? "belongs to another device" : "is NULL");
 	if (count != program_operand_count(program))
 		return fail(ACCEL_INVALID_ARGUMENT,
-			    "the program needs %zu slices, its parameters and then its results, not %zu",
+			    "the program needs %zu slices, its parameters and then its results, "
+			    "not %zu",
 			    program_operand_count(program), count);
 	for (size_t i = 0; i < count; i++) {
 		size_t parameters = program->info.parameter_count;

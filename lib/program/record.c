@@ -12,8 +12,7 @@ static const char *label_of(const struct op *op, char text[LABEL_SIZE])
 {
 	const struct hlo_instr *instr = op->origin;
 
-	snprintf(text, LABEL_SIZE, "%u:%u: %s", instr->line, instr->column,
-		 HLO_NAME(instr));
+	snprintf(text, LABEL_SIZE, "%u:%u: %s", instr->line, instr->column, HLO_NAME(instr));
 	return text;
 }
 

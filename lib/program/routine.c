@@ -90,18 +90,18 @@ static bool gives_to_host(const struct routine *routine, const struct op *op)
 }
 
 /* What a host computation makes goes to the device only if the device has a use for it. */
-static void leave_on_host(struct routine *routine, bool *needed)
+static void leave_on_host(struct routine *routine, bool *for_device)
 {
 	for (size_t i = routine->order.count; i--;) {
 		const struct op *op = &routine->ops.at[routine->order.at[i]];
 		const struct access *accesses = op_accesses(routine, op);
 
 		for (size_t j = 0; j < op->arg_count; j++)
-			needed[accesses[j].cell] |= !gives_to_host(routine, op);
+			for_device[accesses[j].cell] |= !gives_to_host(routine, op);
 		for (size_t j = op->arg_count; op->kind == OP_HOST && j < op->access_count; j++) {
 			struct cell *cell = op_cell(routine, op, j);
 
-			if (cell->memory == IN_WORKSPACE && !needed[accesses[j].cell])
+			if (cell->memory == IN_WORKSPACE && !for_device[accesses[j].cell])
 				cell->memory = IN_HOST_WORKSPACE;
 		}
 	}
@@ -111,16 +111,16 @@ accel_status routine_schedule(struct routine *routine)
 {
 	size_t count = routine->ops.count;
 	uint32_t *turns = calloc(2 * count + 1, sizeof(*turns));
-	bool *needed = calloc(routine->cells.count + 1, sizeof(*needed));
-	bool ready = turns && needed && array_reserve(&routine->order, count);
+	bool *for_device = calloc(routine->cells.count + 1, sizeof(*for_device));
+	bool ready = turns && for_device && array_reserve(&routine->order, count);
 
 	if (ready) {
 		find_turns(routine, turns);
 		sort_by_turn(routine, turns, turns + count);
-		leave_on_host(routine, needed);
+		leave_on_host(routine, for_device);
 	}
 	free(turns);
-	free(needed);
+	free(for_device);
 	return ready ? ACCEL_OK : fail_no_memory();
 }
 

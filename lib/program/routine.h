@@ -65,7 +65,7 @@ struct routine {
 	ARRAY_OF(struct op) ops;
 	ARRAY_OF(struct access) accesses;
 
-	ARRAY_OF(uint32_t) order;	 /* from routine_schedule() */
+	ARRAY_OF(uint32_t) order;	/* from routine_schedule() */
 	uint64_t workspace[WORKSPACES]; /* from routine_plan() */
 };
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Finding the thunk for a kernel call. Equal calls share one, as each costs a trip to the device. */
+/* Finding the thunk for a kernel call. Equal calls share one, as each costs a trip to the device.
+ */
 #include "ports/host/host.h"
 #include "program/lower.h"
 #include "thunk/attrs.h"
@@ -149,8 +150,9 @@ static accel_status remember(struct loader *loader, const struct target *target)
 {
 	size_t forms_size = target->key.count * sizeof(struct form *);
 	size_t config_size = target->key.config_size;
-	struct target *kept = hlo_pool_alloc(
-		loader->pool, 1, sizeof(*kept) + forms_size + config_size + strlen(target->name) + 1);
+	struct target *kept =
+		hlo_pool_alloc(loader->pool, 1,
+			       sizeof(*kept) + forms_size + config_size + strlen(target->name) + 1);
 	char *rest;
 
 	if (!kept)

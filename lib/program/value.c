@@ -33,7 +33,8 @@ accel_status value_new(const struct site *site, struct cell cell, const struct f
 	uint32_t index;
 
 	cell.size = form->size;
-	return routine_add_cell(site->routine, cell, &index) ?: value_view(site, index, form, value);
+	return routine_add_cell(site->routine, cell, &index)
+		       ?: value_view(site, index, form, value);
 }
 
 accel_status value_copy(const struct site *site, const struct value *from, uint32_t memory,

@@ -35,7 +35,7 @@ struct builder {
 	uint64_t *begins;	   /* the same as a bit for each point */
 	uint64_t *summary;	   /* and a bit for each word of that which is not 0 */
 	ARRAY_OF(uint32_t) waits;  /* a stack: what the vertices in the making wait for */
-	uint32_t sequence; /* the latest vertex whose node is in_sequence */
+	uint32_t sequence;	   /* the latest vertex whose node is in_sequence */
 	bool failed;
 };
 

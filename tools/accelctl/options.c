@@ -19,7 +19,8 @@ static const struct spec {
 	[OPTION_DEVICE] = { "device", 'd', "DEVICE", "default: $ACCEL_DEVICE, or else soft" },
 	[OPTION_OUTPUT] = { "output", 'o', "FILE", "write the next result here", true },
 	[OPTION_MODULE] = { "module", 'm', "FILE", "use this module's kernels", true },
-	[OPTION_HOST_MODULE] = { "host-module", 0, "FILE", "the same, in a program's host computations" },
+	[OPTION_HOST_MODULE] = { "host-module", 0, "FILE",
+				 "the same, in a program's host computations" },
 	[OPTION_CONFIG] = { "config", 0, "DICT", "attributes, such as '{eps = 1.0e-5 : f32}'" },
 	[OPTION_CONFIG_FILE] = { "config-file", 0, "FILE",
 				 "take --config from a file, byte for byte" },
@@ -89,6 +90,7 @@ static int set_option(struct options *options, enum option_id id, const char *va
 		options->outputs.at[options->outputs.count++] = value;
 		break;
 	case OPTION_MODULE:
+		options->module = value;
 		options->modules.at[options->modules.count++] = value;
 		break;
 	case OPTION_HOST_MODULE:
@@ -221,8 +223,8 @@ int options_parse(int argc, char **argv, struct options *options)
 		.threads.at = calloc(room, sizeof(char *)),
 		.timeout_ns = ACCEL_FOREVER,
 	};
-	if (!options->operands.at || !options->outputs.at || !options->modules.at || !options->results.at ||
-	    !options->passes.at || !options->threads.at)
+	if (!options->operands.at || !options->outputs.at || !options->modules.at ||
+	    !options->results.at || !options->passes.at || !options->threads.at)
 		return print_no_memory();
 	return read_words(argc, argv, options);
 }
@@ -244,13 +246,9 @@ int options_check(const struct options *options, unsigned allowed)
 	if (extra)
 		return print_usage_error("%s does not take --%s", options->command,
 					 specs[__builtin_ctz(extra)].name);
-	return 0;
-}
-
-int options_check_one_module(const struct options *options)
-{
-	if (options->modules.count > 1)
-		return print_usage_error("--module is given twice, which only a program can use");
+	if (options->modules.count > 1 && !(allowed & PROGRAM_OPTIONS))
+		return print_usage_error(
+			"--module is given twice, but only a program can use several");
 	return 0;
 }
 

@@ -28,6 +28,9 @@ enum option_id {
 
 #define OPTION(name) (1u << OPTION_##name)
 
+/* Those that only a program takes. */
+#define PROGRAM_OPTIONS (OPTION(HOST_MODULE) | OPTION(NO_PASSES))
+
 /* The most calls that --repeat times. Each takes eight bytes until the end. */
 #define MAX_REPEAT 100000000
 
@@ -42,8 +45,9 @@ struct options {
 	struct words operands; /* those after the command */
 	size_t trailing;       /* how many of the last operands directly follow the last -o FILE */
 
-	const char *device; /* NULL: the default */
-	struct words modules; /* at[0] is NULL without any, which means the built-in kernels */
+	const char *device;   /* NULL: the default */
+	const char *module;   /* NULL: the built-in kernels */
+	struct words modules; /* all of them, as a program may have several */
 	const char *host_module;
 	const char *config;
 	const char *config_file;
@@ -63,9 +67,6 @@ void options_free(struct options *options);
 
 /* Refuses any option that was given and is not in allowed. */
 int options_check(const struct options *options, unsigned allowed);
-
-/* For a command that has one module at most. */
-int options_check_one_module(const struct options *options);
 
 /* Prints a line of help for each option in the set. */
 void options_describe(unsigned set);

@@ -8,8 +8,9 @@
 /* After --timeout has run out, how much longer closing waits for the call. */
 #define CLOSE_TIMEOUT_NS (100 * ACCEL_MILLISECOND)
 
-#define KERNEL_OPTIONS (OPTION(CONFIG) | OPTION(CONFIG_FILE) | OPTION(RESULT) | OPTION(API_VERSION) | OPTION(TUPLE))
-#define PROGRAM_OPTIONS (OPTION(HOST_MODULE) | OPTION(NO_PASSES))
+#define KERNEL_OPTIONS                                                                 \
+	(OPTION(CONFIG) | OPTION(CONFIG_FILE) | OPTION(RESULT) | OPTION(API_VERSION) | \
+	 OPTION(TUPLE))
 
 static int open_device(struct run *run)
 {
@@ -27,7 +28,7 @@ static int open_device(struct run *run)
 
 static int open_module(struct run *run)
 {
-	if (accel_module_load(run->device, run->options->modules.at[0], &run->module))
+	if (accel_module_load(run->device, run->options->module, &run->module))
 		return print_library_error();
 	run->signature = signature_of(run->module, run->target);
 	if (run->signature) {
@@ -150,13 +151,26 @@ typedef int step_fn(struct run *run);
 
 /* All that can be checked cheaply is, before any data is read or the kernel runs. */
 static step_fn *const kernel_steps[] = {
-	open_device, open_module, run_assign_operands, parse_result_shapes, run_read_config, open_outputs, open_inputs, create_thunk,
-	fill_buffers, run_execute, deliver, NULL,
+	open_device,  open_module, run_assign_operands, parse_result_shapes, run_read_config,
+	open_outputs, open_inputs, create_thunk,	fill_buffers,	     run_execute,
+	deliver,      NULL,
 };
 
 static step_fn *const program_steps[] = {
-	open_device, program_open, run_assign_operands, program_check_counts, open_outputs, open_inputs, program_check_inputs,
-	fill_buffers, program_bind, program_convert_inputs, run_execute, program_convert_results, deliver, NULL,
+	open_device,
+	program_open,
+	run_assign_operands,
+	program_check_counts,
+	open_outputs,
+	open_inputs,
+	program_check_inputs,
+	fill_buffers,
+	program_bind,
+	program_convert_inputs,
+	run_execute,
+	program_convert_results,
+	deliver,
+	NULL,
 };
 
 static int check_options(const struct options *options, bool is_program)
@@ -166,9 +180,7 @@ static int check_options(const struct options *options, bool is_program)
 	if (options->config && options->config_file)
 		return print_usage_error("give --config or --config-file, not both");
 	named.command = is_program ? "running a program" : "running a kernel";
-	if (is_program)
-		return options_check(&named, ~KERNEL_OPTIONS);
-	return options_check(&named, ~PROGRAM_OPTIONS) ?: options_check_one_module(options);
+	return options_check(&named, is_program ? ~KERNEL_OPTIONS : ~PROGRAM_OPTIONS);
 }
 
 static int run_target(const struct options *options)
@@ -179,7 +191,8 @@ static int run_target(const struct options *options)
 	int status;
 
 	if (!target)
-		return print_usage_error("run needs a target or a program; 'accelctl info' lists the targets");
+		return print_usage_error(
+			"run needs a target or a program; 'accelctl info' lists the targets");
 	steps = names_a_program(target) ? program_steps : kernel_steps;
 	status = check_options(options, steps == program_steps);
 	if (status)
@@ -213,7 +226,8 @@ const struct command run_command = {
 		   "input does. Output files appear only if all goes well. A file named - is\n"
 		   "standard input or output.\n"
 		   "\n"
-		   "A program is XLA's HLO text. It is rewritten by the passes of 'accelctl opt', and\n"
+		   "A program is XLA's HLO text. It is rewritten by the passes of 'accelctl opt', "
+		   "and\n"
 		   "takes a file for each array of its parameters and of its result.\n",
 	.examples = "  accelctl run matmul a.npy b.npy -o product.npy\n"
 		    "  accelctl run rms_norm x.npy -o y.npy --config '{eps = 1.0e-5 : f32}'\n"
@@ -221,7 +235,8 @@ const struct command run_command = {
 		    "  accelctl run MyHandler x.npy -o y.npy --module ./libmine.so\n"
 		    "  accelctl run old_call x.npy -o y.npy --module ./libold.so --api-version 1\n"
 		    "  accelctl run softmax x.npy --repeat 1000\n"
-"  accelctl run layer.hlo x.npy w.npy -o y.npy\n",
-	.options = OPTION(DEVICE) | OPTION(OUTPUT) | OPTION(MODULE) | KERNEL_OPTIONS | PROGRAM_OPTIONS | OPTION(REPEAT) | OPTION(TIMEOUT) | OPTION(JSON),
+		    "  accelctl run layer.hlo x.npy w.npy -o y.npy\n",
+	.options = OPTION(DEVICE) | OPTION(OUTPUT) | OPTION(MODULE) | KERNEL_OPTIONS |
+		   PROGRAM_OPTIONS | OPTION(REPEAT) | OPTION(TIMEOUT) | OPTION(JSON),
 	.run = run_target,
 };

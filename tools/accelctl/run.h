@@ -19,12 +19,12 @@ struct timing {
 
 struct run {
 	const struct options *options;
-	const char *target; /* or the program's file */
+	const char *target;    /* or the program's file */
 	const char *signature; /* NULL if it is not known */
-	bool counts_known; /* of the files that it takes and gives */
+	bool counts_known;     /* of the files that it takes and gives */
 	size_t takes;
 	size_t gives;
-	char *config;	       /* the bytes of --config-file, and a NUL */
+	char *config; /* the bytes of --config-file, and a NUL */
 	size_t config_size;
 
 	bool assigned; /* the counts below are within the limit */

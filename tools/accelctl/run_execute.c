@@ -10,8 +10,10 @@
 static accel_status submit(struct run *run, accel_fence *fence)
 {
 	if (run->program)
-		return accel_submit_program(run->queue, run->program, run->slices, run->slice_count, fence);
-	return accel_submit(run->queue, run->thunk, run->buffers, run->arg_count + run->result_count, fence);
+		return accel_submit_program(run->queue, run->program, run->slices, run->slice_count,
+					    fence);
+	return accel_submit(run->queue, run->thunk, run->buffers,
+			    run->arg_count + run->result_count, fence);
 }
 
 static int call_once(struct run *run)

@@ -115,9 +115,9 @@ int program_check_counts(struct run *run)
 		return print_usage_error("%s takes %zu input file%s, not %zu", run->target,
 					 run->takes, run->takes == 1 ? "" : "s", run->arg_count);
 	if (run->result_count != run->gives)
-		return print_usage_error("%s has %zu result%s, so it needs that many -o FILE, not %zu",
-					 run->target, run->gives, run->gives == 1 ? "" : "s",
-					 run->result_count);
+		return print_usage_error(
+			"%s has %zu result%s, so it needs that many -o FILE, not %zu", run->target,
+			run->gives, run->gives == 1 ? "" : "s", run->result_count);
 	return 0;
 }
 
@@ -129,7 +129,8 @@ static int refuse_input(const struct run *run, size_t index, const accel_shape *
 
 	print_message("parameter %zu of %s is %s, but %s holds %s", run->operand_of_file[index],
 		      run->target, accel_shape_format(want, texts[0], sizeof(texts[0])),
-		      run->inputs[index].name, accel_shape_format(have, texts[1], sizeof(texts[1])));
+		      run->inputs[index].name,
+		      accel_shape_format(have, texts[1], sizeof(texts[1])));
 	if (have->dtype != dtype && dtype != want->dtype)
 		print_line(stderr, "  save its bits, with .astype(jnp.bfloat16).view('uint16')");
 	else if (have->dtype != dtype)
@@ -178,8 +179,9 @@ static int convert(struct run *run, size_t first, size_t end)
 
 		if (!operand.layout)
 			continue;
-		if (i < run->takes ? accel_relayout(operand.shape, theirs, operand.layout, ours, NULL)
-				   : accel_relayout(operand.shape, ours, NULL, theirs, operand.layout))
+		if (i < run->takes
+			    ? accel_relayout(operand.shape, theirs, operand.layout, ours, NULL)
+			    : accel_relayout(operand.shape, ours, NULL, theirs, operand.layout))
 			return print_library_error();
 	}
 	return 0;

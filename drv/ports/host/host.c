@@ -57,7 +57,8 @@ static accel_status add_module(struct host_port *port, uint32_t id, const accel_
 	port->data = "";
 	port->table = table;
 	status = fw_table_reserve(modules, id, reply->message)
-			 ?: fw_module_create(&port->fw, &(struct accel_request){ 0 }, reply, &module);
+			 ?: fw_module_create(&port->fw, &(struct accel_request){ 0 }, reply,
+					     &module);
 	if (!status)
 		fw_table_set(modules, id, module);
 	return status;

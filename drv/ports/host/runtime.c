@@ -40,7 +40,8 @@ const char *port_module_function(const struct port_module *module, size_t index)
 accel_status port_module_adapt(struct port_module *module, const char *target, uint32_t api_version,
 			       bool tuple, accel_kernel *kernel, void **state, char *message)
 {
-	return fw_fail(message, ACCEL_NOT_FOUND,
-		       "it is in a host computation, and no host kernel or built-in one is named '%s'",
-		       target);
+	return fw_fail(
+		message, ACCEL_NOT_FOUND,
+		"it is in a host computation, and no host kernel or built-in one is named '%s'",
+		target);
 }
