@@ -50,4 +50,4 @@ two as well.
 
 # SEE ALSO
 
-*accel_thunk_create*(3), *libaccel*(7)
+*accel_layout_parse*(3), *accel_thunk_create*(3), *libaccel*(7)

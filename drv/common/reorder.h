@@ -11,9 +11,7 @@
 
 #include "box.h"
 #include "placement.h"
-
-/* Past the size of a core's caches, reading a line before overwriting it only wastes time. */
-#define REORDER_STREAM_SIZE (UINT64_C(4) << 20)
+#include "stream.h"
 
 /* Flags, besides those of box.h. */
 enum {
@@ -51,7 +49,7 @@ static inline void reorder_part(const struct reorder *r, void *to, const void *f
 	bool unpack = r->flags & REORDER_UNPACK;
 
 	reorder_range(r, (char *)(unpack ? from : to) + begin, (void *)(unpack ? to : from), begin,
-		      end - begin, r->packed.size >= REORDER_STREAM_SIZE ? BOX_STREAM : 0);
+		      end - begin, r->packed.size >= STREAM_THRESHOLD ? BOX_STREAM : 0);
 }
 
 #endif
