@@ -25,7 +25,8 @@ define link_test
 endef
 
 # unit/ reaches inside the library. The other suites use only what is installed.
-$(O)/tests/unit: $(call objects,tools/accelctl/npy_*.c)
+$(O)/tests/unit: $(call objects,tools/accelctl/npy_*.c tools/accelctl/progress.c \
+		tools/accelctl/measure.c)
 $(O)/tests/unit: $(call objects,tests/unit/*.c) $(HARNESS_OBJS) $(LIB_OBJS)
 	$(call link_test,$(LIB_LIBS))
 $(O)/tests/unit: $(call objects,drv/kernels/product.c drv/kernels/simd_*.c)

@@ -69,21 +69,33 @@ accel_status buffer_make(accel_device *device, const accel_buffer_desc *desc, st
 	return ACCEL_OK;
 }
 
-static void buffer_release(struct usage *usage)
+/* Takes a destroyed buffer out of the counts, and off any queue's list. */
+static void write_off(accel_buffer *buffer)
 {
-	accel_buffer *buffer = container_of(usage, accel_buffer, usage);
 	struct pools *pools = &buffer->device->pools;
 
 	pools->used[buffer->scope] -= buffer->size;
 	pools->retiring -= buffer->size;
 	pools->buffer_count--;
+	list_remove(&buffer->link);
+}
+
+static void free_record(struct usage *usage)
+{
+	handle_free(&usage->device->pools, container_of(usage, accel_buffer, usage));
+}
+
+static void buffer_release(struct usage *usage)
+{
+	accel_buffer *buffer = container_of(usage, accel_buffer, usage);
+
+	write_off(buffer);
 	if (buffer->mirror) {
-		pools->used[ACCEL_SCOPE_HOST] -= buffer->size;
+		buffer->device->pools.used[ACCEL_SCOPE_HOST] -= buffer->size;
 		heap_free(buffer->mirror);
 	}
 	heap_free(buffer->block);
-	list_remove(&buffer->link);
-	handle_free(pools, buffer);
+	free_record(usage);
 }
 
 void buffer_drop(accel_buffer *buffer)
@@ -163,20 +175,18 @@ static accel_status create_in_order(accel_queue *queue, const accel_buffer_desc 
 {
 	accel_device *device = queue->object.device;
 	accel_buffer *freed = find_freed(queue, desc);
-	struct block *block;
 
 	if (!freed)
 		return create(device, desc, buffer);
 	*buffer = handle_new(&device->pools);
 	if (!*buffer)
 		return fail_no_memory();
-	block = freed->block;
-	freed->block = NULL;
-	watch_remove(&freed->usage.watch);
-	buffer_release(&freed->usage);
+	/* The old record stays until its work has ended, since a transfer finds the block there. */
+	write_off(freed);
+	freed->usage.release = free_record;
 
 	device->pools.used[desc->scope] += desc->size;
-	describe(*buffer, device, desc, block);
+	describe(*buffer, device, desc, freed->block);
 	usage_mark(&(*buffer)->usage, queue->bit);
 	return ACCEL_OK;
 }

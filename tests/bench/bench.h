@@ -59,6 +59,8 @@ void floor_end(struct echo *echo);
 struct pocl *pocl_open(void);
 const char *pocl_trip(void *context);
 double pocl_pipelined(struct pocl *pocl);
+/* A blocking clEnqueueWriteBuffer() to a buffer that is kept. Returns its nanoseconds. */
+double pocl_write(struct pocl *pocl, const void *data, size_t size);
 void pocl_close(struct pocl *pocl);
 
 void bench_dispatch(void);
@@ -68,5 +70,9 @@ void bench_matmul(void);
 void bench_graph(void);
 void bench_graph_build(void);
 void bench_threads(void);
+void bench_staging(void);
+void bench_huge_copy(void);
+void bench_buffers(void);
+void bench_load(void);
 
 #endif

@@ -15,6 +15,7 @@ struct pocl {
 	cl_program program;
 	cl_kernel kernel;
 	cl_mem buffers[3];
+	cl_mem large;
 };
 
 static void check(cl_int error)
@@ -99,8 +100,25 @@ double pocl_pipelined(struct pocl *pocl)
 	return (double)(measure_now() - start) / POCL_BURST;
 }
 
+double pocl_write(struct pocl *pocl, const void *data, size_t size)
+{
+	cl_int error = CL_SUCCESS;
+	uint64_t start;
+
+	if (!pocl->large)
+		pocl->large = clCreateBuffer(pocl->context, CL_MEM_READ_WRITE, size, NULL, &error);
+	check(error);
+	start = measure_now();
+	check(clEnqueueWriteBuffer(pocl->queue, pocl->large, CL_TRUE, 0, size, data, 0, NULL,
+				   NULL));
+	return (double)(measure_now() - start);
+}
+
 void pocl_close(struct pocl *pocl)
 {
+	if (pocl->large)
+		clReleaseMemObject(pocl->large);
+	pocl->large = NULL;
 	for (int i = 0; i < 3; i++)
 		clReleaseMemObject(pocl->buffers[i]);
 	clReleaseKernel(pocl->kernel);

@@ -2,6 +2,7 @@
 #include "harness/fixture.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define MAX_SHAPES 16
@@ -140,4 +141,43 @@ accel_queue_info queue_info(accel_queue *queue)
 
 	CHECK_OK(accel_queue_get_info(queue, &info));
 	return info;
+}
+
+accel_buffer *fixture_create(struct fixture *f, size_t size, accel_scope scope, uint32_t flags)
+{
+	CHECK(f->buffer_count < FIXTURE_OBJECTS);
+	CHECK_OK(accel_buffer_create(
+		f->device,
+		ACCEL_DESC(accel_buffer_desc, .size = size, .scope = scope, .flags = flags),
+		&f->buffers[f->buffer_count]));
+	return f->buffers[f->buffer_count++];
+}
+
+void fixture_finish(struct fixture *f)
+{
+	CHECK_OK(accel_wait(accel_queue_fence(f->queue), PATIENCE));
+}
+
+bool fixture_holds(struct fixture *f, accel_slice slice, const void *want)
+{
+	void *got = calloc(1, slice.size + 1);
+	bool same;
+
+	CHECK(got);
+	CHECK_OK(accel_submit_read(f->queue, got, slice, NULL));
+	fixture_finish(f);
+	same = !memcmp(got, want, slice.size);
+	free(got);
+	return same;
+}
+
+unsigned char *random_bytes(size_t size)
+{
+	uint64_t *words = malloc(size + sizeof(*words));
+	uint64_t seed = test_random() | 1;
+
+	CHECK(words);
+	for (size_t i = 0; i <= size / sizeof(*words); i++)
+		words[i] = (i + 1) * seed ^ i >> 5;
+	return (unsigned char *)words;
 }

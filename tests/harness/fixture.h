@@ -31,6 +31,18 @@ void fixture_open_named(struct fixture *f, const char *name, const char *module)
 /* Holds a copy of data, or zeros if data is NULL. */
 accel_buffer *fixture_buffer(struct fixture *f, const void *data, size_t size);
 
+/* In any scope, and with unspecified contents. */
+accel_buffer *fixture_create(struct fixture *f, size_t size, accel_scope scope, uint32_t flags);
+
+/* Waits for all of the queue's work, which must succeed. */
+void fixture_finish(struct fixture *f);
+
+/* Checks a slice of any scope, in the queue's order. */
+bool fixture_holds(struct fixture *f, accel_slice slice, const void *want);
+
+/* Random bytes, from malloc(). */
+unsigned char *random_bytes(size_t size);
+
 /* shapes is like "f32[2] f32[2] -> f32[2]". A result of "_" is left to the target's rule. */
 accel_thunk *fixture_thunk(struct fixture *f, const char *target, const char *shapes,
 			   const char *config);

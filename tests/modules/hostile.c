@@ -16,6 +16,12 @@ static accel_status segfault(const accel_call *call)
 	return ACCEL_OK;
 }
 
+static accel_status write_argument(const accel_call *call)
+{
+	*(char *)call->args[0].data = 1;
+	return ACCEL_OK;
+}
+
 static accel_status segfault_early(const accel_call *call, void **state)
 {
 	return segfault(call);
@@ -121,6 +127,7 @@ ACCEL_MODULE(
 	{ "segfault", segfault },
 	{ "segfault_early", segfault, .instantiate = segfault_early },
 	{ "segfault_on_helper", segfault_on_helper },
+	{ "write_argument", write_argument },
 	{ "overflow_stack", overflow_stack },
 	{ "abort", call_abort },
 	{ "abort_soon", abort_soon },

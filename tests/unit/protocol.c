@@ -48,6 +48,24 @@ TEST(protocol, bad_commands_are_named)
 	fixture_close(&f);
 }
 
+TEST(protocol, the_device_refuses_to_write_a_read_only_arena)
+{
+	struct fixture f;
+
+	fixture_open(&f, MODULE_PATH("probe"));
+	const uint64_t arena =
+		fixture_create(&f, 8, ACCEL_SCOPE_SHARED, ACCEL_BUFFER_READ_ONLY)->arena_id;
+	const uint32_t id = fixture_thunk(&f, "increment", "-> s64[]", NULL)->object.id;
+
+	CHECK_FAILS(run_words(&f, ACCEL_OP_CALL, id, (uint64_t[]){ arena, 0 }, 2),
+		    ACCEL_INVALID_ARGUMENT, "read-only");
+	CHECK_FAILS(run_words(&f, ACCEL_OP_FILL, 0, (uint64_t[]){ arena, 0, 8, 0 }, 4),
+		    ACCEL_INVALID_ARGUMENT, "read-only");
+	CHECK_FAILS(run_words(&f, ACCEL_OP_COPY, 0, (uint64_t[]){ arena, 0, arena, 8, 8 }, 5),
+		    ACCEL_INVALID_ARGUMENT, "read-only");
+	fixture_close(&f);
+}
+
 /* Mostly values that get past the first checks. */
 static uint64_t plausible(const uint64_t *known, size_t count)
 {

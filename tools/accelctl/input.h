@@ -11,6 +11,7 @@ struct input {
 	const char *name; /* as the user gave it */
 	struct npy_reader reader;
 	bool open;
+	bool regular;
 	accel_buffer *buffer;
 };
 

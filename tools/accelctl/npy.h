@@ -35,6 +35,12 @@ bool npy_read_header(struct npy_reader *reader, int fd);
  */
 bool npy_read_data(struct npy_reader *reader, void *data);
 
+/* Whether the data is in the file as npy_read_data() would leave it. */
+static inline bool npy_is_plain(const struct npy_reader *reader)
+{
+	return !reader->swapped && !(reader->fortran && reader->shape.rank > 1);
+}
+
 /* Writes what numpy.save() puts before the data, and returns its size. 0: NumPy has no such type.
  */
 size_t npy_format_header(const accel_shape *shape, char header[NPY_HEADER_ROOM]);

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: MIT */
+/* Export and import by fd. */
+#include "harness/fixture.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+TEST(share, two_devices_work_on_one_copy)
+{
+	accel_buffer *original;
+	accel_buffer *imported;
+	struct fixture f[2];
+	int fd;
+
+	fixture_open(&f[0], NULL);
+	fixture_open(&f[1], MODULE_PATH("probe"));
+	original = fixture_create(&f[0], 8, ACCEL_SCOPE_SHARED, ACCEL_BUFFER_EXPORTABLE);
+	CHECK_OK(accel_buffer_export(original, &fd));
+	CHECK_OK(accel_buffer_import(f[1].device, fd, NULL, &imported));
+	close(fd);
+	VALUES(original)[0] = 41;
+	CHECK_OK(fixture_run(&f[1], fixture_thunk(&f[1], "increment", "-> s64[]", NULL), &imported,
+			     1));
+	CHECK_EQ(VALUES(original)[0], 42);
+	fixture_close(&f[0]);
+	CHECK_EQ(VALUES(imported)[0], 42);
+	accel_buffer_destroy(imported);
+	CHECK_EQ(memory_info(f[1].device).reserved, 0);
+	fixture_close(&f[1]);
+}
+
+TEST(share, any_sealed_memfd_can_be_imported_and_nothing_else)
+{
+	int fd = memfd_create("mine", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	accel_buffer *buffer;
+	struct fixture f;
+	int none;
+
+	fixture_open(&f, NULL);
+	CHECK(write(fd, "odd size", 9) == 9);
+	CHECK_FAILS(accel_buffer_import(f.device, -1, NULL, &buffer), ACCEL_INVALID_ARGUMENT,
+		    "not open");
+	CHECK_FAILS(accel_buffer_import(f.device, fd, NULL, &buffer), ACCEL_INVALID_ARGUMENT,
+		    "F_SEAL_SHRINK");
+	CHECK(!fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK));
+	CHECK_FAILS(accel_buffer_import(f.device, fd, ACCEL_DESC(accel_buffer_desc, .size = 10),
+					&buffer),
+		    ACCEL_OUT_OF_RANGE, "holds 9 bytes, not 10");
+	CHECK_OK(accel_buffer_import(f.device, fd, NULL, &buffer));
+	CHECK_EQ(accel_buffer_size(buffer), 9);
+	CHECK_OK(accel_submit_fill(f.queue, (accel_slice){ buffer, 0, 3 }, "x", 1, NULL));
+	CHECK(fixture_holds(&f, WHOLE(buffer), "xxx size"));
+	CHECK_FAILS(accel_buffer_export(fixture_values(&f, 1), &none), ACCEL_FAILED_PRECONDITION,
+		    "ACCEL_BUFFER_EXPORTABLE");
+	CHECK_EQ(none, -1);
+	accel_buffer_destroy(buffer);
+	close(fd);
+	fixture_close(&f);
+}
