@@ -46,7 +46,10 @@ _dims_, _dim_count_
 	The value of each *ACCEL_DIM*(). If the kernel's shape rule refuses them, the
 	submit succeeds and the work fails.
 
-*accel_submit_copy*() copies between slices of one size, which may overlap.
+*accel_submit_copy*() copies between slices of one size, which may overlap. One
+of them may belong to another open device. The host then does the copy, as for
+*accel_submit_write*(3), and only this queue orders it: use *accel_submit_wait*()
+for the other device's work.
 
 *accel_submit_fill*() repeats a pattern of 1, 2, 4 or 8 bytes, a whole number of
 times.
@@ -63,6 +66,9 @@ one device the host plays no part.
 
 *ACCEL_OUT_OF_RANGE*
 	A slice overruns its buffer, or is smaller than its shape.
+
+*ACCEL_PERMISSION_DENIED*
+	A result or a destination is read-only.
 
 *ACCEL_UNAVAILABLE*
 	The ring is full, and the queue is *ACCEL_QUEUE_NONBLOCK*. Try again when its
