@@ -67,7 +67,10 @@ struct hlo_computation *hlo_wrap(accel_hlo *hlo, const struct hlo_instr *instr,
 static bool imply_wrapper(accel_hlo *hlo, struct hlo_instr *start, size_t stem)
 {
 	static const char *const own[] = { "async_execution_thread", NULL };
-	const char *thread = hlo_attr(start, own[0]);
+	/* A call has no aliasing, so what a call-start has is about its own tuple. */
+	static const char *const own_if_call[] = { "async_execution_thread",
+						   "output_to_operand_aliasing", NULL };
+	const char *thread = hlo_attr(start, "async_execution_thread");
 	struct hlo_computation *wrapper = hlo_wrap(hlo, start, start->shape->elements[0]);
 
 	if (!wrapper || (thread && !hlo_set_thread(hlo, wrapper, thread)))
@@ -84,7 +87,7 @@ static bool imply_wrapper(accel_hlo *hlo, struct hlo_instr *start, size_t stem)
 	if (!root->opcode_name || !start->callees)
 		return false;
 	root->opcode = hlo_find_opcode(root->opcode_name);
-	return hlo_attrs_drop(hlo, &root->attrs, own);
+	return hlo_attrs_drop(hlo, &root->attrs, root->opcode == HLO_CALL ? own_if_call : own);
 }
 
 static bool is(const struct hlo_instr *instr, const char *opcode)

@@ -140,6 +140,13 @@ static accel_status parse_callees(struct hlo_parser *p, size_t *count)
 	return !list || lex_char(&p->lex, '}') ? ACCEL_OK : lex_expected(&p->lex, "',' or '}'");
 }
 
+static bool is_scalar_shape(const char *text)
+{
+	struct lexer lex = { text, text };
+
+	return lex_word(&lex).size && lex_char(&lex, '[') && lex_char(&lex, ']');
+}
+
 static accel_status parse_value(struct hlo_parser *p, bool of_instr, struct hlo_attr *attr)
 {
 	struct lexer *lex = &p->lex;
@@ -153,7 +160,7 @@ static accel_status parse_value(struct hlo_parser *p, bool of_instr, struct hlo_
 				      : lex_value(lex, &value);
 
 	/* A scalar literal has space in it too: f32[] 1.5 */
-	if (!status && !strcmp(attr->name, "literal") && lex->at[-1] == ']')
+	if (!status && !strcmp(attr->name, "literal") && is_scalar_shape(start))
 		status = lex_value(lex, &value);
 	if (status)
 		return status;

@@ -88,14 +88,22 @@ static accel_status parse_layout(struct lexer *lex, uint32_t rank)
 	return ACCEL_OK;
 }
 
-/* The text since start, without space or comments. */
+/* The text since start, without comments, or space that keeps nothing apart. */
 static char *squeeze(struct hlo_parser *p, const char *start)
 {
+	static const char punctuation[] = "[]{}(),:=";
 	struct lexer lex = { start, start };
 	char *text = HLO_NEW(p->hlo, char, (size_t)(p->lex.at - start) + 1);
 
-	for (char *out = text; out && lex.at < p->lex.at && lex_peek(&lex) && lex.at < p->lex.at;)
-		*out++ = *lex.at++;
+	for (char *out = text; out && lex.at < p->lex.at;) {
+		const char *gap = lex.at;
+		char c = lex_peek(&lex);
+
+		if (lex.at != gap && !strchr(punctuation, c) && !strchr(punctuation, out[-1]))
+			*out++ = ' ';
+		if (lex.at < p->lex.at)
+			*out++ = *lex.at++;
+	}
 	return text;
 }
 
@@ -119,6 +127,9 @@ static accel_status parse_array_shape(struct hlo_parser *p, struct hlo_shape *sh
 	}
 	if (status)
 		return status;
+	/* A string could hide a comment or a bracket from squeeze(). */
+	if (memchr(type.at, '"', (size_t)(lex->at - type.at)))
+		return lex_fail(lex, type.at, "a shape cannot hold a quotation mark");
 	shape->dtype = find_dtype(type);
 	shape->type = accel_dtype_name(shape->dtype) ?: hlo_text(p->hlo, type.at, type.size);
 	shape->dims = HLO_DUP(p->hlo, dims, shape->rank);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Names get a %, without which XLA would take some of them, such as inf or f32, for keywords. */
+/* Names get a %, without which XLA would take some of them, such as inf, for keywords. */
 #include "program/hlo.h"
 #include "thunk/array.h"
 

@@ -178,6 +178,7 @@ static bool respell(accel_hlo *hlo, struct hlo_instr *instr)
 		"frontend_attributes",
 		"metadata",
 		"origin",
+		"output_to_operand_aliasing",
 		"sharding",
 		"statistics",
 		NULL,
