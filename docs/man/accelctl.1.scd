@@ -14,6 +14,8 @@ accelctl - inspect accelerators and run kernels on them
 \[*--module* _FILE_] [*--config* _DICT_ | *--config-file* _FILE_] [*--result* _SHAPE_]...
 \[*--api-version* _N_] [*--tuple*] [*--repeat* _N_] [*--timeout* _SECONDS_] [*--json*]
 
+*accelctl* *opt* [*--pass* _NAME_]... [*--thread* _NAME_]... _PROGRAM.hlo_
+
 *accelctl* [*-d* _DEVICE_] *bench* [*--module* _FILE_] [*--json*]
 
 # COMMANDS
@@ -32,6 +34,11 @@ accelctl - inspect accelerators and run kernels on them
 	arguments, or no results. On success nothing is printed, unless *--repeat*
 	or *--json* asks. What a kernel prints goes to standard error.
 
+*opt*
+	Reads a program in XLA's HLO text, applies each *--pass* in turn, and prints
+	the result. *-* is standard input. A fault in the program is reported as
+	_FILE_:_LINE_:_COLUMN_, and nothing is printed. No device is opened.
+
 *bench*
 	Measures the device's dispatch latency with an empty kernel and three buffers.
 	With *--module*, it times that module's target _empty_, which gets two
@@ -40,7 +47,7 @@ accelctl - inspect accelerators and run kernels on them
 # OPTIONS
 
 Options may stand anywhere, also before the command, and *--* ends them. Only
-*-o* and *--result* may be given more than one value.
+*-o*, *--result*, *--pass* and *--thread* may be given more than one value.
 
 *-d*, *--device* _DEVICE_
 	The device, named as for *accel_device_open*(3).
@@ -86,6 +93,13 @@ Options may stand anywhere, also before the command, and *--* ends them. Only
 *--timeout* _SECONDS_
 	Fail if one call takes longer. Fractions are allowed. By default there is no
 	limit.
+
+*--pass* _NAME_
+	The next pass for *opt* to apply. *accel_hlo_parse*(3) describes them.
+
+*--thread* _NAME_
+	Let the passes look only in the computations of this execution thread, such
+	as main. By default they look in all.
 
 *--json*
 	Report as one JSON object. See *JSON*.
