@@ -2,6 +2,16 @@
 /* A module and its computations. */
 #include "program/hlo_parse.h"
 
+const char *hlo_word(struct hlo_parser *p, struct span word)
+{
+	char *kept = hlo_names_find(&p->words, word.at, word.size);
+
+	if (kept)
+		return kept;
+	kept = hlo_text(p->hlo, word.at, word.size);
+	return kept && hlo_names_add(&p->words, kept, kept) ? kept : NULL;
+}
+
 accel_status hlo_push(struct hlo_parser *p, const void *item)
 {
 	if (!array_reserve(&p->stack, 1))
@@ -211,6 +221,8 @@ static accel_status parse(const char *text, accel_hlo *hlo)
 
 	hlo_names_clear(&p.computation_names);
 	hlo_names_clear(&p.instr_names);
+	hlo_names_clear(&p.shapes);
+	hlo_names_clear(&p.words);
 	free(p.computations.at);
 	free(p.references.at);
 	free(p.stack.at);

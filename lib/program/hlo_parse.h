@@ -18,6 +18,8 @@ struct hlo_parser {
 	const char *entry_layout; /* where the value of entry_computation_layout starts */
 	struct hlo_names computation_names;
 	struct hlo_names instr_names; /* of the computation being read */
+	struct hlo_names shapes;
+	struct hlo_names words;
 	ARRAY_OF(struct hlo_computation *) computations;
 	ARRAY_OF(struct reference) references;
 	ARRAY_OF(void *) stack; /* the items of lists that are still being read */
@@ -32,6 +34,9 @@ accel_status hlo_decode(const void *bytes, size_t size, char **text);
 accel_status hlo_check_format(const char *text);
 
 /* hlo_parse.c */
+
+/* The module's one copy of a word that recurs, such as an opcode. NULL without memory. */
+const char *hlo_word(struct hlo_parser *p, struct span word);
 
 accel_status hlo_push(struct hlo_parser *p, const void *item);
 

@@ -193,7 +193,7 @@ static accel_status parse_attr(struct hlo_parser *p, struct hlo_instr *instr,
 
 	struct hlo_attr *attr = &found[*count];
 
-	*attr = (struct hlo_attr){ hlo_text(p->hlo, name.at, name.size) };
+	*attr = (struct hlo_attr){ hlo_word(p, name) };
 	if (!attr->name)
 		return fail_no_memory();
 	if (hlo_attrs_find((struct hlo_attrs){ found, (*count)++ }, attr->name))
@@ -245,7 +245,7 @@ static accel_status parse_head(struct hlo_parser *p, struct hlo_instr *instr)
 	instr->line = place.line;
 	instr->column = place.column;
 	instr->name = hlo_text(p->hlo, name.at, name.size);
-	instr->opcode_name = hlo_text(p->hlo, opcode.at, opcode.size);
+	instr->opcode_name = hlo_word(p, opcode);
 	if (!instr->name || !instr->opcode_name)
 		return fail_no_memory();
 	instr->opcode = hlo_find_opcode(instr->opcode_name);

@@ -107,20 +107,41 @@ static char *squeeze(struct hlo_parser *p, const char *start)
 	return text;
 }
 
-static accel_status parse_array_shape(struct hlo_parser *p, struct hlo_shape *shape)
+/* A module has few distinct shapes, so each is kept once. */
+static const struct hlo_shape *keep(struct hlo_parser *p, struct span type, struct hlo_shape *shape)
+{
+	struct hlo_shape *kept = hlo_names_find(&p->shapes, type.at, (size_t)(p->lex.at - type.at));
+
+	if (kept)
+		return kept;
+	shape->dtype = find_dtype(type);
+	shape->type = hlo_word(p, type);
+	shape->dims = HLO_DUP(p->hlo, shape->dims, shape->rank);
+	shape->text = squeeze(p, type.at);
+	if (!shape->type || !shape->dims || !shape->text)
+		return NULL;
+	kept = hlo_names_find(&p->shapes, shape->text, strlen(shape->text));
+	if (kept)
+		return kept;
+	kept = HLO_DUP(p->hlo, shape, 1);
+	return kept && hlo_names_add(&p->shapes, kept->text, kept) ? kept : NULL;
+}
+
+static accel_status parse_array_shape(struct hlo_parser *p, const struct hlo_shape **out)
 {
 	struct lexer *lex = &p->lex;
 	struct span type = lex_word(lex);
 	int64_t dims[ACCEL_MAX_RANK];
+	struct hlo_shape shape = { .dims = dims };
 	accel_status status;
 
 	if (span_is(type, "b") && *lex->at == '(') {
 		/* A buffer, b(f32[8]), counts as a scalar of a type that we lack. */
 		status = lex_brackets(lex);
 	} else if (type.size && lex_char(lex, '[')) {
-		status = parse_dims(lex, shape, dims);
+		status = parse_dims(lex, &shape, dims);
 		if (!status && layout_is_next(*lex))
-			status = parse_layout(lex, shape->rank);
+			status = parse_layout(lex, shape.rank);
 	} else {
 		lex->at = type.at;
 		status = lex_expected(lex, "a shape such as f32[4,3]");
@@ -130,11 +151,8 @@ static accel_status parse_array_shape(struct hlo_parser *p, struct hlo_shape *sh
 	/* A string could hide a comment or a bracket from squeeze(). */
 	if (memchr(type.at, '"', (size_t)(lex->at - type.at)))
 		return lex_fail(lex, type.at, "a shape cannot hold a quotation mark");
-	shape->dtype = find_dtype(type);
-	shape->type = accel_dtype_name(shape->dtype) ?: hlo_text(p->hlo, type.at, type.size);
-	shape->dims = HLO_DUP(p->hlo, dims, shape->rank);
-	shape->text = squeeze(p, type.at);
-	return shape->type && shape->dims && shape->text ? ACCEL_OK : fail_no_memory();
+	*out = keep(p, type, &shape);
+	return *out ? ACCEL_OK : fail_no_memory();
 }
 
 static accel_status parse_tuple(struct hlo_parser *p, unsigned depth, struct hlo_shape *shape)
@@ -165,12 +183,13 @@ static accel_status parse_tuple(struct hlo_parser *p, unsigned depth, struct hlo
 
 static accel_status parse_shape(struct hlo_parser *p, unsigned depth, const struct hlo_shape **out)
 {
-	struct hlo_shape *shape = HLO_NEW(p->hlo, struct hlo_shape, 1);
+	if (!lex_char(&p->lex, '('))
+		return parse_array_shape(p, out);
 
-	*out = shape;
-	if (!shape)
-		return fail_no_memory();
-	return lex_char(&p->lex, '(') ? parse_tuple(p, depth, shape) : parse_array_shape(p, shape);
+	struct hlo_shape *tuple = HLO_NEW(p->hlo, struct hlo_shape, 1);
+
+	*out = tuple;
+	return tuple ? parse_tuple(p, depth, tuple) : fail_no_memory();
 }
 
 accel_status hlo_parse_shape(struct hlo_parser *p, const struct hlo_shape **shape)

@@ -5,13 +5,14 @@
 
 #define PASS_COUNT (sizeof(passes) / sizeof(passes[0]))
 
-static const struct {
+static const struct recipe {
 	const char *name;
+	bool (*concerns)(const struct hlo_instr *instr); /* if none, no copy is made */
 	accel_status (*run)(struct pass *pass);
 } passes[] = {
-	{ PASS_HOST_COMPUTE_TO_ASYNC, pass_host_compute_to_async },
-	{ PASS_ELIDE_MOVE_TO_HOST, pass_elide_move_to_host },
-	{ PASS_CONVERT_TO_CUSTOM_CALL, pass_convert_to_custom_call },
+	{ PASS_HOST_COMPUTE_TO_ASYNC, pass_is_marked, pass_host_compute_to_async },
+	{ PASS_ELIDE_MOVE_TO_HOST, pass_is_host_call, pass_elide_move_to_host },
+	{ PASS_CONVERT_TO_CUSTOM_CALL, pass_is_host_call, pass_convert_to_custom_call },
 };
 
 bool pass_covers(const struct pass *pass, const struct hlo_computation *computation)
@@ -81,10 +82,23 @@ static accel_status admit_added(struct pass *pass)
 	return hlo_sort(hlo);
 }
 
-static accel_status run_on_copy(accel_hlo *hlo, accel_status (*run)(struct pass *pass),
-				struct pass *pass)
+static bool is_concerned(const accel_hlo *hlo, const struct recipe *recipe)
 {
-	accel_status status = hlo_copy(hlo, &pass->hlo) ?: run(pass);
+	for (size_t i = 0; i < hlo->count; i++) {
+		for (size_t j = 0; j < hlo->computations[i]->count; j++) {
+			if (recipe->concerns(hlo->computations[i]->instrs[j]))
+				return true;
+		}
+	}
+	return false;
+}
+
+static accel_status run_on_copy(accel_hlo *hlo, const struct recipe *recipe, struct pass *pass)
+{
+	if (!is_concerned(hlo, recipe))
+		return ACCEL_OK;
+
+	accel_status status = hlo_copy(hlo, &pass->hlo) ?: recipe->run(pass);
 
 	if (!status && pass->added.count)
 		status = admit_added(pass);
@@ -140,7 +154,7 @@ accel_status accel_hlo_run_pass(accel_hlo *hlo, const char *name, const char *co
 				    "accel_hlo_run_pass: thread %zu is NULL", i);
 	}
 
-	accel_status status = find_pass(name, &index) ?: run_on_copy(hlo, passes[index].run, &pass);
+	accel_status status = find_pass(name, &index) ?: run_on_copy(hlo, &passes[index], &pass);
 
 	if (changed && !status)
 		*changed = pass.changed;

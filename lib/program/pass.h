@@ -34,6 +34,9 @@ void pass_compact(struct hlo_computation *computation);
 
 /* pass_prepare.c */
 
+/* Whether it is an async start on the host thread that wraps a call. */
+bool pass_is_host_call(const struct hlo_instr *instr);
+
 accel_status pass_elide_move_to_host(struct pass *pass);
 accel_status pass_convert_to_custom_call(struct pass *pass);
 

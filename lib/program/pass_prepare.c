@@ -2,7 +2,7 @@
 /* The two rewrites of XLA's HostOffloadingPrepare. What they refuse is INTERNAL, as it is there. */
 #include "program/pass.h"
 
-static bool matches(const struct hlo_instr *instr)
+bool pass_is_host_call(const struct hlo_instr *instr)
 {
 	return hlo_is_host_start(instr) && instr->callees[0]->root->opcode == HLO_CALL;
 }
@@ -54,7 +54,7 @@ static accel_status find_moves(const struct hlo_computation *computation, struct
 	}
 	for (size_t i = 0; i < computation->count; i++) {
 		const struct hlo_instr *instr = computation->instrs[i];
-		size_t count = matches(instr) ? instr->operand_count : 0;
+		size_t count = pass_is_host_call(instr) ? instr->operand_count : 0;
 
 		for (size_t j = 0; j < count; j++) {
 			const struct hlo_instr *operand = resolve(fates, instr->operands[j]);
@@ -216,7 +216,7 @@ accel_status pass_convert_to_custom_call(struct pass *pass)
 		for (size_t j = 0; !status && j < computation->count; j++) {
 			struct hlo_instr *instr = computation->instrs[j];
 
-			if (covered && matches(instr))
+			if (covered && pass_is_host_call(instr))
 				status = convert(pass, instr->callees[0], frontend_attrs);
 			if (!status && !respell(hlo, instr))
 				status = fail_no_memory();
