@@ -140,6 +140,13 @@ static accel_status parse_callees(struct hlo_parser *p, size_t *count)
 	return !list || lex_char(&p->lex, '}') ? ACCEL_OK : lex_expected(&p->lex, "',' or '}'");
 }
 
+static bool is_scalar_shape(const char *text)
+{
+	struct lexer lex = { text, text };
+
+	return lex_word(&lex).size && lex_char(&lex, '[') && lex_char(&lex, ']');
+}
+
 static accel_status parse_value(struct hlo_parser *p, bool of_instr, struct hlo_attr *attr)
 {
 	struct lexer *lex = &p->lex;
@@ -153,7 +160,7 @@ static accel_status parse_value(struct hlo_parser *p, bool of_instr, struct hlo_
 				      : lex_value(lex, &value);
 
 	/* A scalar literal has space in it too: f32[] 1.5 */
-	if (!status && !strcmp(attr->name, "literal") && lex->at[-1] == ']')
+	if (!status && !strcmp(attr->name, "literal") && is_scalar_shape(start))
 		status = lex_value(lex, &value);
 	if (status)
 		return status;
@@ -186,7 +193,7 @@ static accel_status parse_attr(struct hlo_parser *p, struct hlo_instr *instr,
 
 	struct hlo_attr *attr = &found[*count];
 
-	*attr = (struct hlo_attr){ hlo_text(p->hlo, name.at, name.size) };
+	*attr = (struct hlo_attr){ hlo_word(p, name) };
 	if (!attr->name)
 		return fail_no_memory();
 	if (hlo_attrs_find((struct hlo_attrs){ found, (*count)++ }, attr->name))
@@ -238,7 +245,7 @@ static accel_status parse_head(struct hlo_parser *p, struct hlo_instr *instr)
 	instr->line = place.line;
 	instr->column = place.column;
 	instr->name = hlo_text(p->hlo, name.at, name.size);
-	instr->opcode_name = hlo_text(p->hlo, opcode.at, opcode.size);
+	instr->opcode_name = hlo_word(p, opcode);
 	if (!instr->name || !instr->opcode_name)
 		return fail_no_memory();
 	instr->opcode = hlo_find_opcode(instr->opcode_name);
