@@ -49,12 +49,14 @@ accel_status form_make(const struct site *site, const accel_shape *shape,
 		       const accel_layout *layout, const struct form **form)
 {
 	struct loader *loader = site->loader;
-	struct form key = { .shape = *shape, .layout = layout ? *layout : (accel_layout){ 0 } };
+	struct form key = { .shape = *shape };
 	const struct form *const *found;
 	struct form *made;
 	accel_status status;
-	bool is_default = !key.layout.tile_count && !key.layout.memory_space;
+	bool is_default = !layout || (!layout->tile_count && !layout->memory_space);
 
+	if (layout)
+		key.layout = *layout;
 	for (uint32_t i = 0; i < shape->rank; i++) {
 		key.layout.minor_to_major[i] = (uint8_t)layout_dimension(layout, shape->rank, i);
 		is_default &= key.layout.minor_to_major[i] == shape->rank - 1 - i;

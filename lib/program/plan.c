@@ -10,6 +10,10 @@
 
 #include <string.h>
 
+/* Cells this much smaller than the largest lie after the others, where they cut up no large range.
+ */
+#define SMALL_RATIO 32
+
 struct life {
 	uint32_t last; /* the operation that uses the cell last */
 	struct range *range;
@@ -20,8 +24,14 @@ struct planner {
 	struct ties *ties;  /* of each operation */
 	struct life *lives; /* of each cell */
 	struct range *records;
-	struct space spaces[WORKSPACES];
+	uint64_t small;			    /* the size up to which a cell is */
+	struct space spaces[WORKSPACES][2]; /* for the others, and for those */
 };
+
+static struct space *space_of(struct planner *p, const struct cell *cell)
+{
+	return &p->spaces[cell->memory][cell->size <= p->small];
+}
 
 static void tie_forwards(struct planner *p)
 {
@@ -63,15 +73,20 @@ static void tie_backwards(struct planner *p)
 	}
 }
 
-static void find_last_uses(struct planner *p)
+static void survey_cells(struct planner *p)
 {
 	const struct routine *routine = p->routine;
 
 	for (size_t i = 0; i < routine->order.count; i++) {
 		const struct op *op = &routine->ops.at[routine->order.at[i]];
 
-		for (size_t j = 0; j < op->access_count; j++)
+		for (size_t j = 0; j < op->access_count; j++) {
+			const struct cell *cell = op_cell(routine, op, j);
+
 			p->lives[op_accesses(routine, op)[j].cell].last = routine->order.at[i];
+			if (cell->memory < WORKSPACES && cell->size / SMALL_RATIO > p->small)
+				p->small = cell->size / SMALL_RATIO;
+		}
 	}
 }
 
@@ -107,7 +122,7 @@ static void place_op(struct planner *p, uint32_t index)
 			continue;
 		if (!life->range)
 			life->range = inherit(p, index, cell)
-					      ?: space_take(&p->spaces[cell->memory], cell->size,
+					      ?: space_take(space_of(p, cell), cell->size,
 							    p->ties[index]);
 		life->range->ties = ties_join(life->range->ties, p->ties[index]);
 		cell->offset = life->range->offset;
@@ -116,7 +131,7 @@ static void place_op(struct planner *p, uint32_t index)
 		struct life *life = &p->lives[accesses[i].cell];
 
 		if (life->range && life->last == index) {
-			space_give(&p->spaces[op_cell(p->routine, op, i)->memory], life->range);
+			space_give(space_of(p, op_cell(p->routine, op, i)), life->range);
 			life->range = NULL;
 		}
 	}
@@ -126,12 +141,21 @@ static void place_all(struct planner *p)
 {
 	struct routine *routine = p->routine;
 
-	for (size_t i = 0; i < WORKSPACES; i++)
-		space_init(&p->spaces[i], p->records + i * routine->cells.count);
+	for (size_t i = 0; i < 2 * (size_t)WORKSPACES; i++)
+		space_init(&p->spaces[i / 2][i % 2], p->records + i * routine->cells.count);
 	for (size_t i = 0; i < routine->order.count; i++)
 		place_op(p, routine->order.at[i]);
-	for (size_t i = 0; i < WORKSPACES; i++)
-		routine->workspace[i] = p->spaces[i].size;
+	for (size_t i = 0; i < routine->cells.count; i++) {
+		struct cell *cell = &routine->cells.at[i];
+
+		if (cell->memory < WORKSPACES && cell->size <= p->small)
+			cell->offset += p->spaces[cell->memory][0].size;
+	}
+	for (size_t i = 0; i < WORKSPACES; i++) {
+		if (__builtin_add_overflow(p->spaces[i][0].size, p->spaces[i][1].size,
+					   &routine->workspace[i]))
+			routine->workspace[i] = UINT64_MAX;
+	}
 }
 
 accel_status routine_plan(struct routine *routine, uint64_t spare)
@@ -140,13 +164,13 @@ accel_status routine_plan(struct routine *routine, uint64_t spare)
 		.routine = routine,
 		.ties = calloc(routine->ops.count + 1, sizeof(struct ties)),
 		.lives = calloc(routine->cells.count + 1, sizeof(struct life)),
-		.records = reallocarray(NULL, WORKSPACES * routine->cells.count + 1,
+		.records = reallocarray(NULL, routine->cells.count * 2 * WORKSPACES + 1,
 					sizeof(struct range)),
 	};
 	bool ready = p.ties && p.lives && p.records;
 
 	if (ready) {
-		find_last_uses(&p);
+		survey_cells(&p);
 		tie_forwards(&p);
 		tie_backwards(&p);
 		place_all(&p);

@@ -247,6 +247,12 @@ TEST(examples, graph)
 	CHECK_CONTAINS(shell_out, "3 nodes, 2 deep: 0 1 0 -3 -8 -15\n");
 }
 
+TEST(examples, program)
+{
+	CHECK_RUNS(EXAMPLE("program"));
+	CHECK_CONTAINS(shell_out, "3 nodes, 1 on the host: 2 7 15 26\n");
+}
+
 TEST(examples, server_fills_its_ring_and_a_bad_request_fails_alone)
 {
 	struct server server = start_server();

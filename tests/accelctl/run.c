@@ -95,7 +95,8 @@ TEST(run, a_wrong_type_names_the_file_and_the_remedy)
 	CHECK_EXITS("accelctl run add a.npy d.npy -o y", 1,
 		    "d.npy, f64[3]: save it with .astype('float32')");
 	CHECK_CONTAINS(shell_err, "a.npy, f32[3]\n");
-	CHECK_EXITS("accelctl run add l.npy l.npy -o y", 1,
+	save_array("i.npy", "<i4", "(3,)", (int32_t[3]){ 0 }, 12);
+	CHECK_EXITS("accelctl run add l.npy i.npy -o y", 1,
 		    "l.npy, s64[3]: save it with .astype('int32')");
 	CHECK_EXITS("accelctl run add a.npy l.npy -o y", 1, ".astype('float32')");
 	CHECK_EXITS("accelctl run softmax l.npy -o y", 1, ".astype('float32')");

@@ -69,6 +69,8 @@ void bench_idle(void);
 void bench_matmul(void);
 void bench_graph(void);
 void bench_graph_build(void);
+void bench_program_branches(void);
+void bench_program_load(void);
 void bench_threads(void);
 void bench_staging(void);
 void bench_huge_copy(void);

@@ -9,12 +9,20 @@ static const struct {
 	const char *name;
 	void (*run)(void);
 } groups[] = {
-	{ "dispatch", bench_dispatch },	  { "one-cpu", bench_one_cpu },
-	{ "idle", bench_idle },		  { "matmul", bench_matmul },
-	{ "graph", bench_graph },	  { "graph-build", bench_graph_build },
-	{ "threads", bench_threads },	  { "staging", bench_staging },
-	{ "huge-copy", bench_huge_copy }, { "buffers", bench_buffers },
-	{ "load", bench_load },		  { "layout", bench_layout },
+	{ "dispatch", bench_dispatch },
+	{ "one-cpu", bench_one_cpu },
+	{ "idle", bench_idle },
+	{ "matmul", bench_matmul },
+	{ "graph", bench_graph },
+	{ "graph-build", bench_graph_build },
+	{ "threads", bench_threads },
+	{ "program-branches", bench_program_branches },
+	{ "program-load", bench_program_load },
+	{ "staging", bench_staging },
+	{ "huge-copy", bench_huge_copy },
+	{ "buffers", bench_buffers },
+	{ "load", bench_load },
+	{ "layout", bench_layout },
 };
 
 static cpu_set_t all_cpus;

@@ -161,7 +161,7 @@ TEST(kernels, elementwise_refuses_other_shapes)
 		CHECK_REFUSED(&f, names[op], "f32[3] f32[] -> _", NULL, "same shape");
 		CHECK_REFUSED(&f, names[op], "f32[?,3] f32[?,4] -> _", NULL, "same shape");
 		CHECK_REFUSED(&f, names[op], "f32[3] s32[3] -> _", NULL, "same element type");
-		CHECK_REFUSED(&f, names[op], "f64[3] f64[3] -> _", NULL, "f64");
+		CHECK_REFUSED(&f, names[op], "c64[3] c64[3] -> _", NULL, "real float, not c64[3]");
 		CHECK_REFUSED(&f, names[op], "f32[3] f32[3] -> f32[4]", NULL, "f32[4]");
 		CHECK_REFUSED(&f, names[op], "f32[3] f32[3] -> s32[3]", NULL, "s32[3]");
 	}

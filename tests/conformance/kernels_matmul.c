@@ -135,7 +135,8 @@ TEST(kernels, matmul_refuses_other_shapes)
 	CHECK_REFUSED(&f, "matmul", "f32[3] f32[3,2] -> _", NULL, "two dimensions");
 	CHECK_REFUSED(&f, "matmul", "s8[2,2] s8[2,2,2] -> _", NULL, "two dimensions");
 	CHECK_REFUSED(&f, "matmul", "f32[2,2] s8[2,2] -> _", NULL, "same element type");
-	CHECK_REFUSED(&f, "matmul", "s32[2,2] s32[2,2] -> _", NULL, "s32");
+	CHECK_REFUSED(&f, "matmul", "pred[2,2] pred[2,2] -> _", NULL, "an integer or");
+	CHECK_REFUSED(&f, "matmul", "f32[2,2] f32[2,2] -> f64[2,2]", NULL, "give f32[2,2]");
 	CHECK_REFUSED(&f, "matmul", "s8[2,2] s8[2,2] -> f32[2,2]", NULL, "s32[2,2]");
 	CHECK_REFUSED(&f, "matmul", "f32[2,3] f32[3,4] -> f32[4,2]", NULL, "f32[2,4]");
 	CHECK_REFUSED(&f, "matmul", "f32[1,2147483648] f32[2147483648,1] -> _", NULL, "2147483647");

@@ -142,7 +142,9 @@ TEST(program, a_refused_run_leaves_nothing_behind)
 		accel_status status;
 		const char *part;
 	} cases[] = {
-		{ { { b, 0, 12 }, { b, 16, 16 } }, ACCEL_OUT_OF_RANGE, "parameter 0 of the program, s32[4]" },
+		{ { { b, 0, 12 }, { b, 16, 16 } },
+		  ACCEL_OUT_OF_RANGE,
+		  "parameter 0 of the program, s32[4]" },
 		{ { { b, 0, 16 }, { b, 56, 16 } }, ACCEL_OUT_OF_RANGE, "result 0" },
 		{ { { b, 4, 16 }, { b, 32, 16 } }, ACCEL_INVALID_ARGUMENT, "multiple of 16" },
 		{ { { b, 16, 16 }, { b, 16, 16 } }, ACCEL_INVALID_ARGUMENT, "overlaps operand 0" },
@@ -242,8 +244,9 @@ static char *layers(const char *away, const char *back)
 	return text_end(&text);
 }
 
-#define PLACED(kind) \
-	TARGET("annotate_device_placement") ", frontend_attributes={_xla_buffer_placement=\"" kind "\"}"
+#define PLACED(kind)                        \
+	TARGET("annotate_device_placement") \
+	", frontend_attributes={_xla_buffer_placement=\"" kind "\"}"
 
 TEST(program, moves_let_it_be_larger_than_the_device)
 {
@@ -279,14 +282,15 @@ TEST(program, moves_let_it_be_larger_than_the_device)
 /* Keeping the device's branch clear of the host's would take memory that the small device lacks. */
 TEST(program, gives_up_overlap_to_fit)
 {
-	static const char text[] =
-		ENTRY("x = s32[] parameter(0)\n"
-		      "a = s32[200000] broadcast(x), dimensions={}\n"
-		      "h = s32[] dot(a, a), lhs_contracting_dims={0}, rhs_contracting_dims={0}, " ON_HOST "\n"
-		      "y = s32[] add(x, x)\n"
-		      "b = s32[200000] broadcast(y), dimensions={}\n"
-		      "d = s32[] dot(b, b), lhs_contracting_dims={0}, rhs_contracting_dims={0}\n"
-		      "r = s32[] add(h, d)\n");
+	static const char text[] = ENTRY(
+		"x = s32[] parameter(0)\n"
+		"a = s32[200000] broadcast(x), dimensions={}\n"
+		"h = s32[] dot(a, a), lhs_contracting_dims={0}, rhs_contracting_dims={0}, " ON_HOST
+		"\n"
+		"y = s32[] add(x, x)\n"
+		"b = s32[200000] broadcast(y), dimensions={}\n"
+		"d = s32[] dot(b, b), lhs_contracting_dims={0}, rhs_contracting_dims={0}\n"
+		"r = s32[] add(h, d)\n");
 	static const char *const names[] = { "soft", "soft:memory_limit=1M" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {

@@ -92,14 +92,16 @@ static void start_held(struct held *h, const char *text, int count)
 	h->program = program_load(&h->f, text, &host_kernels);
 	h->out = fixture_values(&h->f, 2);
 
-	accel_slice slices[] = { WHOLE(fixture_buffer(&h->f, (int64_t[]){ 3, 4 }, 16)), WHOLE(h->out) };
+	accel_slice slices[] = { WHOLE(fixture_buffer(&h->f, (int64_t[]){ 3, 4 }, 16)),
+				 WHOLE(h->out) };
 
 	CHECK_OK(accel_submit_program(h->f.queue, h->program, slices, 2, &h->fence));
 	EVENTUALLY(arrived >= count);
 }
 
-static const char one_hold[] = ENTRY("x = s64[2] parameter(0)\n"
-				     "r = s64[2] custom-call(x), " TARGET("hold") ", " ON_HOST "\n");
+static const char one_hold[] =
+	ENTRY("x = s64[2] parameter(0)\n"
+	      "r = s64[2] custom-call(x), " TARGET("hold") ", " ON_HOST "\n");
 
 TEST(program, every_spelling_of_a_host_computation_runs_on_the_pool)
 {
@@ -120,9 +122,10 @@ TEST(program, every_spelling_of_a_host_computation_runs_on_the_pool)
 		snprintf(text, sizeof(text),
 			 "HloModule m\nbody {\np = s32[2] parameter(0)\nk = s32[] constant(5)\n"
 			 "b = s32[2] broadcast(k), dimensions={}\n"
-			 "l = s32[2] custom-call(p), " TARGET("look") "\n"
-			 "m = s32[2] multiply(l, b)\n}\n"
-			 "ENTRY main {\nx = s32[2] parameter(0)\n%s\n}",
+			 "l = s32[2] custom-call(p), " TARGET(
+				 "look") "\n"
+					 "m = s32[2] multiply(l, b)\n}\n"
+					 "ENTRY main {\nx = s32[2] parameter(0)\n%s\n}",
 			 calls[i]);
 		program = program_load(&f, text, &host_kernels);
 		seen_thread[0] = '\0';
@@ -143,18 +146,23 @@ TEST(program, the_host_uses_in_place_what_it_can_reach)
 	struct fixture f;
 
 	fixture_open_named(&f, "soft:memory=discrete", NULL);
-	program = program_load(&f,
-			       ENTRY("x = s64[2] parameter(0)\n"
-				     "a = s64[2] custom-call(x), " TARGET("look") ", " ON_HOST "\n"
-				     "b = s64[2] add(a, a), " ON_HOST "\n"
-				     "h = s64[2] custom-call(b), " TARGET("MoveToHost") "\n"
-				     "r = s64[2] multiply(h, h), " ON_HOST "\n"),
-			       &host_kernels);
+	program = program_load(
+		&f,
+		ENTRY("x = s64[2] parameter(0)\n"
+		      "a = s64[2] custom-call(x), " TARGET(
+			      "look") ", " ON_HOST "\n"
+				      "b = s64[2] add(a, a), " ON_HOST "\n"
+				      "h = s64[2] custom-call(b), " TARGET(
+					      "MoveToHost") "\n"
+							    "r = s64[2] multiply(h, h), " ON_HOST
+							    "\n"),
+		&host_kernels);
 
 	accel_buffer *x = fixture_buffer(&f, (int64_t[]){ 3, 4 }, 16);
 	accel_buffer *y = fixture_values(&f, 2);
 
-	CHECK_OK(accel_submit_program(f.queue, program, (accel_slice[]){ WHOLE(x), WHOLE(y) }, 2, &fence));
+	CHECK_OK(accel_submit_program(f.queue, program, (accel_slice[]){ WHOLE(x), WHOLE(y) }, 2,
+				      &fence));
 	CHECK_OK(accel_wait(fence, PATIENCE));
 	CHECK_ARRAY(VALUES(y), int64_t, 36, 64);
 	CHECK(seen == accel_buffer_data(x));
@@ -175,12 +183,14 @@ TEST(program, staging_takes_tiles_off_and_puts_them_on)
 	struct fixture f;
 
 	fixture_open(&f, NULL);
-	program = program_load(&f,
-			       "HloModule m\nbody {\np = s32[2,3] parameter(0)\n"
-			       "l = s32[2,3] custom-call(p), " TARGET("look") "\n}\n"
-			       "ENTRY main {\nx = s32[2,3]{1,0:T(2,2)} parameter(0)\n"
-			       "r = s32[2,3]{0,1:T(2,2)} call(x), to_apply=body, " ON_HOST "\n}",
-			       &host_kernels);
+	program = program_load(
+		&f,
+		"HloModule m\nbody {\np = s32[2,3] parameter(0)\n"
+		"l = s32[2,3] custom-call(p), " TARGET(
+			"look") "\n}\n"
+				"ENTRY main {\nx = s32[2,3]{1,0:T(2,2)} parameter(0)\n"
+				"r = s32[2,3]{0,1:T(2,2)} call(x), to_apply=body, " ON_HOST "\n}",
+		&host_kernels);
 	CHECK_OK(program_run(&f, program, DATA(x, y)));
 	CHECK_ARRAY((const int32_t *)seen, int32_t, 0, 1, 2, 3, 4, 5);
 	CHECK_ARRAY(y, int32_t, 0, 3, 1, 4, 2, 5, 0, 0);
@@ -189,15 +199,19 @@ TEST(program, staging_takes_tiles_off_and_puts_them_on)
 	fixture_close(&f);
 }
 
-/* Neither gate opens until both are reached. In either order, a plain reuse of a or b would hang. */
+/* Neither gate opens until both are reached. In either order, a plain reuse of a or b would hang.
+ */
 TEST(program, neither_side_waits_for_the_other_to_free_memory)
 {
-	static const char host[] = "a = s64[2] add(x, x)\n"
-				   "h = s64[2] custom-call(a), " TARGET("hold") ", " ON_HOST "\n"
-				   "g = s64[2] add(h, a)\n";
-	static const char device[] = "b = s64[2] multiply(x, x)\n"
-				     "c = s64[2] custom-call(b), " TARGET("copy") "\n"
-				     "d = s64[2] custom-call(c), " TARGET("gate") "\n";
+	static const char host[] =
+		"a = s64[2] add(x, x)\n"
+		"h = s64[2] custom-call(a), " TARGET("hold") ", " ON_HOST "\n"
+							     "g = s64[2] add(h, a)\n";
+	static const char device[] =
+		"b = s64[2] multiply(x, x)\n"
+		"c = s64[2] custom-call(b), " TARGET("copy") "\n"
+							     "d = s64[2] custom-call(c), " TARGET(
+								     "gate") "\n";
 
 	for (int order = 0; order < 2; order++) {
 		char text[1024];
@@ -206,7 +220,7 @@ TEST(program, neither_side_waits_for_the_other_to_free_memory)
 		snprintf(text, sizeof(text),
 			 ENTRY("x = s64[2] parameter(0)\n%s%s"
 			       "k = () custom-call(g), " TARGET("noop") ", " EFFECT "\n"
-			       "r = s64[2] copy(d)\n"),
+									"r = s64[2] copy(d)\n"),
 			 order ? host : device, order ? device : host);
 		start_held(&h, text, 1);
 		EVENTUALLY(__atomic_load_n(&VALUES(h.out)[1], __ATOMIC_SEQ_CST));
@@ -231,10 +245,13 @@ TEST(program, independent_host_computations_run_side_by_side)
 		test_skip("it needs two CPUs");
 	start_held(&h,
 		   ENTRY("x = s64[2] parameter(0)\n"
-			 "a = s64[2] custom-call(x), " TARGET("hold") ", backend_config={company = 2}, " ON_HOST "\n"
-			 "y = s64[2] add(x, x)\n"
-			 "b = s64[2] custom-call(y), " TARGET("hold") ", backend_config={company = 2}, " ON_HOST "\n"
-			 "r = s64[2] add(a, b)\n"),
+			 "a = s64[2] custom-call(x), " TARGET(
+				 "hold") ", backend_config={company = 2}, " ON_HOST "\n"
+					 "y = s64[2] add(x, x)\n"
+					 "b = s64[2] custom-call(y), " TARGET(
+						 "hold") ", backend_config={company = 2}, " ON_HOST
+							 "\n"
+							 "r = s64[2] add(a, b)\n"),
 		   2);
 	CHECK_OK(accel_wait(h.fence, PATIENCE));
 	CHECK_ARRAY(VALUES(h.out), int64_t, 9, 12);
@@ -271,22 +288,27 @@ TEST(program, a_host_kernel_hears_of_a_cancel)
 
 TEST(program, a_failure_on_the_host_names_both_instructions)
 {
-	static const char text[] = "HloModule m\nbody {\n"
-				   "inner = s32[] custom-call(), " TARGET("fail_later") "\n}\n"
-				   "ENTRY main {\nouter = s32[] call(), to_apply=body, " ON_HOST "\n}";
+	static const char text[] =
+		"HloModule m\nbody {\n"
+		"inner = s32[] custom-call(), " TARGET(
+			"fail_later") "\n}\n"
+				      "ENTRY main {\nouter = s32[] call(), to_apply=body, " ON_HOST
+				      "\n}";
 	accel_program *program;
 	struct fixture f;
 	int32_t y;
 
 	fixture_open(&f, NULL);
 	CHECK_NOT_LOADED(&f, text, ACCEL_NOT_FOUND, "3:1: inner: it is in a host computation");
-	CHECK_FAILS(program_try(&f, ENTRY("r = s32[] custom-call(), " TARGET("look") ", " ON_HOST "\n"),
+	CHECK_FAILS(program_try(&f,
+				ENTRY("r = s32[] custom-call(), " TARGET("look") ", " ON_HOST "\n"),
 				&host_kernels, &program),
 		    ACCEL_INVALID_ARGUMENT, "3:1: r: kernel 'look': it takes 1 argument");
 	program = program_load(&f, text, &host_kernels);
 	for (int i = 0; i < 2; i++)
-		CHECK_FAILS(program_run(&f, program, DATA(&y)), ACCEL_DATA_LOSS,
-			    "6:1: outer: on the host, 3:1: inner: kernel 'fail_later': failed later");
+		CHECK_FAILS(
+			program_run(&f, program, DATA(&y)), ACCEL_DATA_LOSS,
+			"6:1: outer: on the host, 3:1: inner: kernel 'fail_later': failed later");
 	accel_program_destroy(program);
 	fixture_close(&f);
 }

@@ -64,7 +64,8 @@ TEST(program, parameters_and_results_lie_as_declared)
 	struct fixture f;
 
 	fixture_open(&f, NULL);
-	program_once(&f, ENTRY("x = s32[3]{0:T(4)} parameter(0)\nr = s32[3]{0:T(4)} divide(x, x)\n"),
+	program_once(&f,
+		     ENTRY("x = s32[3]{0:T(4)} parameter(0)\nr = s32[3]{0:T(4)} divide(x, x)\n"),
 		     DATA(tiled, y));
 	CHECK_ARRAY(y, int32_t, 1, 1, 1, 0);
 	program_once(&f, ENTRY("x = s32[2,3]{0,1} parameter(0)\nr = s32[6] reshape(x)\n"),
@@ -91,7 +92,8 @@ TEST(program, a_result_may_be_a_parameter_a_constant_or_another_result)
 			   "k = s32[2] get-tuple-element(c), index=1\n"
 			   "a = s32[2] add(x, k)\n"
 			   "e = s32[0] constant({})\n"
-			   "r = (s32[2], (s8[3], s32[2]), s32[2], s32[2], s32[0]) tuple(x, c, a, a, e)\n"),
+			   "r = (s32[2], (s8[3], s32[2]), s32[2], s32[2], s32[0]) tuple(x, c, a, "
+			   "a, e)\n"),
 		     DATA(counting, y[0], z, y[1], y[2], y[3], NULL));
 	CHECK_ARRAY(y, int32_t, 0, 1, 40, 50, 40, 51, 40, 51);
 	CHECK_ARRAY(z, int8_t, 1, -2, 3);
@@ -164,19 +166,19 @@ TEST(program, calls_are_inlined_and_share_their_constants)
 
 	fixture_open(&f, NULL);
 
-	accel_program_info info = program_once(
-		&f,
-		"HloModule m\n"
-		"step {\np = s32[2] parameter(0)\nc = s32[2] constant({10, 20})\n"
-		"r = s32[2] add(p, c)\n}\n"
-		"twice {\np = s32[2] parameter(0)\na = s32[2] call(p), to_apply=step\n"
-		"r = s32[2] call(a), to_apply=step\n}\n"
-		"ENTRY main {\nx = s32[2] parameter(0)\n"
-		"s = ((s32[2]), s32[2], u32[]) call-start(x), to_apply=twice\n"
-		"u = ((s32[2]), s32[2], u32[]) call-update(s)\n"
-		"d = s32[2] call-done(u)\n"
-		"r = s32[2] call(d), to_apply=twice\n}",
-		DATA(counting, y));
+	accel_program_info info =
+		program_once(&f,
+			     "HloModule m\n"
+			     "step {\np = s32[2] parameter(0)\nc = s32[2] constant({10, 20})\n"
+			     "r = s32[2] add(p, c)\n}\n"
+			     "twice {\np = s32[2] parameter(0)\na = s32[2] call(p), to_apply=step\n"
+			     "r = s32[2] call(a), to_apply=step\n}\n"
+			     "ENTRY main {\nx = s32[2] parameter(0)\n"
+			     "s = ((s32[2]), s32[2], u32[]) call-start(x), to_apply=twice\n"
+			     "u = ((s32[2]), s32[2], u32[]) call-update(s)\n"
+			     "d = s32[2] call-done(u)\n"
+			     "r = s32[2] call(d), to_apply=twice\n}",
+			     DATA(counting, y));
 
 	CHECK_ARRAY(y, int32_t, 40, 81);
 	CHECK_EQ(info.node_count, 4);

@@ -37,7 +37,8 @@ static size_t pick(const struct maker *m)
 
 static struct matrix *define(struct maker *m, size_t rows, size_t columns)
 {
-	static const char *const layouts[] = { "", "", "{0,1}", "{1,0:T(2,4)}", "{0,1:T(8,8)(2,1)}" };
+	static const char *const layouts[] = { "", "", "{0,1}", "{1,0:T(2,4)}",
+					       "{0,1:T(8,8)(2,1)}" };
 	struct matrix *made = &m->values[m->count];
 
 	made->rows = rows;
@@ -77,7 +78,8 @@ static void add_dot(struct maker *m, size_t a)
 		b = below(m->count);
 	y = &m->values[b];
 	r = define(m, x->rows, y->rows);
-	fprintf(m->file, "dot(v%zu, v%zu), lhs_contracting_dims={1}, rhs_contracting_dims={1}%s\n", a, b, side());
+	fprintf(m->file, "dot(v%zu, v%zu), lhs_contracting_dims={1}, rhs_contracting_dims={1}%s\n",
+		a, b, side());
 	for (size_t i = 0; i < r->rows * r->columns; i++) {
 		r->at[i] = 0;
 		for (size_t k = 0; k < x->columns; k++)
@@ -113,8 +115,11 @@ static void add_constant(struct maker *m, size_t a)
 	fputs("constant({", m->file);
 	for (size_t i = 0; i < r->rows * r->columns; i++) {
 		r->at[i] = (uint32_t)test_random();
-		fprintf(m->file, "%s%u%s", i % r->columns ? "," : i ? ",{" : "{", r->at[i],
-			(i + 1) % r->columns ? "" : "}");
+		fprintf(m->file, "%s%u%s",
+			i % r->columns ? ","
+			: i	       ? ",{"
+				       : "{",
+			r->at[i], (i + 1) % r->columns ? "" : "}");
 	}
 	fputs("})\n", m->file);
 }
@@ -122,8 +127,8 @@ static void add_constant(struct maker *m, size_t a)
 static void make_program(struct maker *m, size_t *results)
 {
 	static void (*const rules[])(struct maker *, size_t) = {
-		add_difference, add_difference, add_difference, add_dot, add_dot,
-		add_transpose, add_move, add_move, add_constant,
+		add_difference, add_difference, add_difference, add_dot,      add_dot,
+		add_transpose,	add_move,	add_move,	add_constant,
 	};
 	const struct matrix *first = &m->values[0];
 
@@ -167,7 +172,8 @@ TEST(program, random_programs_match_a_plain_evaluation)
 		for (size_t i = 0; i < RESULTS; i++) {
 			const struct matrix *want = &m.values[results[i]];
 
-			if (memcmp(got[i].at, want->at, want->rows * want->columns * sizeof(uint32_t)))
+			if (memcmp(got[i].at, want->at,
+				   want->rows * want->columns * sizeof(uint32_t)))
 				FAIL("result %zu of round %d is wrong", i, round);
 		}
 		free(text.at);

@@ -42,12 +42,14 @@ static const struct {
 	{ "f32[2] dot(x, v), " DOT("1", "1"), INVALID, "below 1" },
 	{ "f32[3] dot(x, v), " DOT("1", "0"), INVALID, "give f32[2]" },
 	{ "f64[2] dot(x, v), " DOT("1", "0"), INVALID, "f64[2,1]" },
-	{ "f32[2] dot(x, x), " DOT("1", "1") ", lhs_batch_dims={0}, rhs_batch_dims={0}", ACCEL_UNIMPLEMENTED, "batch" },
+	{ "f32[2] dot(x, x), " DOT("1", "1") ", lhs_batch_dims={0}, rhs_batch_dims={0}",
+	  ACCEL_UNIMPLEMENTED, "batch" },
 	{ "f32[3] get-tuple-element(t), index=2", INVALID, "its index" },
 	{ "f32[3] get-tuple-element(x), index=0", INVALID, "its index" },
 	{ "f32[3] get-tuple-element(t), index=0", INVALID, "give f32[2,3]" },
 	{ "(f32[3], f32[3]) tuple(v)", INVALID, "its shape is" },
-	{ "f32[3] call(x), to_apply=same", INVALID, "operand 0 is f32[2,3], but its callee takes f32[3]" },
+	{ "f32[3] call(x), to_apply=same", INVALID,
+	  "operand 0 is f32[2,3], but its callee takes f32[3]" },
 	{ "f32[3] call(v, v), to_apply=same", INVALID, "2 operands" },
 	{ "f32[4] call(v), to_apply=same", INVALID, "give f32[3]" },
 	{ "f32[3] call(v)", INVALID, "one computation" },
@@ -56,16 +58,20 @@ static const struct {
 	{ "f32[3] " COPY, INVALID, "result 0 has shape f32[3]" },
 	{ "f32[2,3] " COPY ", api_version=API_VERSION_NEXT", INVALID, "api_version" },
 	{ "f32[2,3] " COPY ", backend_config={a = }", INVALID, "the config of 'copy'" },
-	{ "f32[2,3] " COPY ", called_computations={same}", ACCEL_UNIMPLEMENTED, "only HostExecute" },
+	{ "f32[2,3] " COPY ", called_computations={same}", ACCEL_UNIMPLEMENTED,
+	  "only HostExecute" },
 	{ "f32[2,3] " COPY ", operand_layout_constraints={f32[3,2]{0,1}}", INVALID, "must list" },
 	{ "f32[2,3] " COPY ", operand_layout_constraints={}", INVALID, "must list" },
 	{ "f32[2,3] " COPY ", output_to_operand_aliasing={{}: (1, {})}", INVALID, "must pair" },
 	{ "f32[2,3] " COPY ", output_to_operand_aliasing={{0}: (0, {})}", INVALID, "must pair" },
-	{ "f32[2,3]{1,0:T(4,4)} " COPY ", output_to_operand_aliasing={{}: (0, {})}", INVALID, "must pair" },
-	{ "f32[2,3] " COPY ", api_version=API_VERSION_ORIGINAL, " ON_HOST, ACCEL_UNIMPLEMENTED, "TYPED_FFI" },
+	{ "f32[2,3]{1,0:T(4,4)} " COPY ", output_to_operand_aliasing={{}: (0, {})}", INVALID,
+	  "must pair" },
+	{ "f32[2,3] " COPY ", api_version=API_VERSION_ORIGINAL, " ON_HOST, ACCEL_UNIMPLEMENTED,
+	  "TYPED_FFI" },
 	{ "f32[3] custom-call(v, v), " TARGET("MoveToHost"), INVALID, "1 operand, not 2" },
 	{ "f32[4] custom-call(v), " TARGET("MoveToHost"), INVALID, "give f32[3]" },
-	{ "f32[3] custom-call(v), " TARGET("annotate_device_placement"), ACCEL_UNIMPLEMENTED, "_xla_buffer_placement" },
+	{ "f32[3] custom-call(v), " TARGET("annotate_device_placement"), ACCEL_UNIMPLEMENTED,
+	  "_xla_buffer_placement" },
 	{ "(f32[3]) tuple(s)", ACCEL_UNIMPLEMENTED, "not done" },
 	{ "f32[4] call-done(s)", INVALID, "give f32[3]" },
 };
@@ -80,7 +86,8 @@ TEST(program, refuses_an_instruction_by_name_and_line)
 
 		snprintf(text, sizeof(text),
 			 "HloModule m\nsame { p = f32[3] parameter(0) }\nENTRY main {\n"
-			 "x = f32[2,3] parameter(0)\nv = f32[3] parameter(1)\nc = c64[] parameter(2)\n"
+			 "x = f32[2,3] parameter(0)\nv = f32[3] parameter(1)\nc = c64[] "
+			 "parameter(2)\n"
 			 "t = (f32[2,3], f32[3]) tuple(x, v)\n"
 			 "s = ((f32[3]), f32[3], u32[]) call-start(v), to_apply=same\n"
 			 "  bad = %s\nROOT r = f32[3] copy(v)\n}",
@@ -99,9 +106,11 @@ static char *tower(int height, int calls)
 	text_begin(&text);
 	fputs("HloModule m\nc0 { v0 = s32[] parameter(0)\nr = s32[] add(v0, v0) }\n", text.file);
 	for (int i = 1; i < height; i++) {
-		fprintf(text.file, "%sc%d { v0 = s32[] parameter(0)\n", i == height - 1 ? "ENTRY " : "", i);
+		fprintf(text.file, "%sc%d { v0 = s32[] parameter(0)\n",
+			i == height - 1 ? "ENTRY " : "", i);
 		for (int j = 0; j < calls; j++)
-			fprintf(text.file, "v%d = s32[] call(v%d), to_apply=c%d\n", j + 1, j, i - 1);
+			fprintf(text.file, "v%d = s32[] call(v%d), to_apply=c%d\n", j + 1, j,
+				i - 1);
 		fputs("}\n", text.file);
 	}
 	return text_end(&text);
@@ -132,8 +141,9 @@ static char *wide(int parameters)
 	text_begin(&text);
 	fputs("HloModule m\nENTRY main {\ns0 = s32[] constant(0)\n", text.file);
 	for (int i = 0; i < parameters; i++)
-		fprintf(text.file, "p%1$d = s32[] parameter(%1$d)\ns%2$d = s32[] add(s%1$d, p%1$d)%3$s\n",
-			i, i + 1, i < 2 ? ", " ON_HOST : "");
+		fprintf(text.file,
+			"p%1$d = s32[] parameter(%1$d)\ns%2$d = s32[] add(s%1$d, p%1$d)%3$s\n", i,
+			i + 1, i < 2 ? ", " ON_HOST : "");
 	fputs("}", text.file);
 	return text_end(&text);
 }

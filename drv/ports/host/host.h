@@ -17,7 +17,8 @@ struct host_frame;
 struct fw_thunk;
 
 /* own may be NULL. Its kernels hide built-in ones of the same name. */
-accel_status host_port_open(const struct accel_module_info *own, struct host_port **port, char *message);
+accel_status host_port_open(const struct accel_module_info *own, struct host_port **port,
+			    char *message);
 
 /* Destroys its thunks too. */
 void host_port_close(struct host_port *port);
