@@ -27,7 +27,8 @@ def in_scratch_folder_with_64_bits(tmp_path, monkeypatch):
 
 def hlo_of(function, *arrays):
     """JAX drops moves between memories when it lowers for a CPU, so this asks for a TPU."""
-    return jax.jit(function).trace(*arrays).lower(lowering_platforms=["tpu"]).as_text("hlo")
+    traced = jax.jit(function, keep_unused=True).trace(*arrays)
+    return traced.lower(lowering_platforms=("tpu",)).as_text("hlo")
 
 
 def in_file(array):
