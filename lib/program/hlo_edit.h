@@ -24,7 +24,7 @@ char *hlo_text(accel_hlo *hlo, const char *text, size_t size);
 __attribute__((format(printf, 2, 3))) char *hlo_format(accel_hlo *hlo, const char *format, ...);
 
 #define HLO_NEW(hlo, type, count) ((type *)hlo_alloc(hlo, count, sizeof(type)))
-#define HLO_DUP(hlo, items, count) hlo_dup(hlo, items, count, sizeof(*(items)))
+#define HLO_DUP(hlo, items, count) hlo_dup(hlo, items, count, sizeof(__typeof__(*(items))))
 
 /* hlo_names.c. A hash table that does not own its names. All zeros is an empty one. */
 

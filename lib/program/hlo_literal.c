@@ -108,7 +108,7 @@ static accel_status read_integer(struct lexer *lex, accel_dtype dtype, uint64_t 
 {
 	bool is_signed = dtype >= ACCEL_S8 && dtype <= ACCEL_S64;
 	unsigned width = dtype == ACCEL_PRED ? 1 : 8 * accel_dtype_size(dtype) - is_signed;
-	uint64_t highest = UINT64_MAX >> (64 - width);
+	uint64_t highest = width < 64 ? (UINT64_C(1) << width) - 1 : UINT64_MAX;
 	bool negative = lex_peek(lex) == '-';
 	const char *start = lex->at;
 	bool huge = false;

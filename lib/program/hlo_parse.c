@@ -29,6 +29,7 @@ void *hlo_pop(struct hlo_parser *p, size_t base, size_t *count)
 
 static accel_status add_computation(struct hlo_parser *p, struct hlo_computation *computation)
 {
+	/* NOLINTNEXTLINE(bugprone-sizeof-expression) */
 	if (!array_reserve(&p->computations, 1))
 		return fail_no_memory();
 	*array_next(&p->computations) = computation;

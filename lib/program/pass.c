@@ -26,6 +26,7 @@ bool pass_covers(const struct pass *pass, const struct hlo_computation *computat
 
 bool pass_add(struct pass *pass, struct hlo_computation *computation)
 {
+	/* NOLINTNEXTLINE(bugprone-sizeof-expression) */
 	if (!array_reserve(&pass->added, 1))
 		return false;
 	*array_next(&pass->added) = computation;
@@ -75,7 +76,7 @@ static accel_status admit_added(struct pass *pass)
 
 	if (!all)
 		return fail_no_memory();
-	memcpy(all, hlo->computations, hlo->count * sizeof(*all));
+	memcpy(all, hlo->computations, hlo->count * sizeof(struct hlo_computation *));
 	for (size_t i = 0; i < pass->added.count; i++)
 		all[hlo->count++] = pass->added.at[i];
 	hlo->computations = all;

@@ -137,6 +137,7 @@ static accel_status split_calls(struct pass *pass, struct hlo_computation *compu
 
 static bool move_to_host(struct mover *mover, struct hlo_computation *computation)
 {
+	/* NOLINTNEXTLINE(bugprone-sizeof-expression) */
 	if (!array_reserve(&mover->moved, 1) ||
 	    !hlo_set_thread(mover->pass->hlo, computation, HOST))
 		return false;
