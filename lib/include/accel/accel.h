@@ -15,5 +15,6 @@
 #include <accel/queue.h>
 #include <accel/shape.h>
 #include <accel/thunk.h>
+#include <accel/transfer.h>
 
 #endif
