@@ -68,7 +68,7 @@ def ffi(x):
 
 def conv(x):
     image = x.reshape(1, 2, 4, 4)
-    return lax.conv_general_dilated(image, jnp.ones((3, 2, 2, 2)) * x[0, 0], (1, 2), "SAME")
+    return lax.conv_general_dilated(image, jnp.full((3, 2, 2, 2), x[0, 0]), (1, 2), "SAME")
 
 
 def pool(x):
@@ -87,7 +87,7 @@ PROGRAMS = {
     "many_results": lambda x: [x + i for i in range(12)],
     "nothing": lambda x: (),
     "odd_names": odd_names,
-    "pad": lambda x: lax.pad(x, 0.0, ((1, -1, 2), (0, 3, 0))),
+    "pad": lambda x: lax.pad(x, x[0, 0], ((1, -1, 2), (0, 3, 0))),
     "pool_gradient": jax.grad(pool),
     "print": lambda x: jax.debug.print("{}", x, ordered=True),
     "random": lambda x: x + jax.random.normal(jax.random.key(1), x.shape),
