@@ -53,10 +53,10 @@ $(O)/.ready: | need-build
 
 LIB_OBJS := $(call objects,lib/core/*.c lib/memory/*.c lib/thunk/*.c lib/program/*.c \
 	drv/transport/*.c)
-LIB_LIBS = $(call pkg_libs,liburing)
+LIB_LIBS = $(call pkg_libs,liburing numa)
 TRANSPORT_CFLAGS = -Idrv $(call pkg_cflags,liburing)
 
-$(O)/obj/lib/%.o: PART_CFLAGS = -Ilib/include -Ilib -Idrv
+$(O)/obj/lib/%.o: PART_CFLAGS = -Ilib/include -Ilib -Idrv $(call pkg_cflags,numa)
 $(O)/obj/drv/transport/%.o: PART_CFLAGS = $(TRANSPORT_CFLAGS) \
 	-DDEVICE_DIR='"$(abspath $(O))/lib/accel"'
 

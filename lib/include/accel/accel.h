@@ -11,6 +11,7 @@
 #include <accel/fence.h>
 #include <accel/graph.h>
 #include <accel/module.h>
+#include <accel/numa.h>
 #include <accel/queue.h>
 #include <accel/shape.h>
 #include <accel/thunk.h>
