@@ -16,6 +16,8 @@ accelctl - inspect accelerators and run kernels on them
 
 *accelctl* [*-d* _DEVICE_] *bench* [*--module* _FILE_] [*--json*]
 
+*accelctl* [*-d* _DEVICE_] *topo* [*--json*]
+
 # COMMANDS
 
 *list*
@@ -36,6 +38,11 @@ accelctl - inspect accelerators and run kernels on them
 	Measures the device's dispatch latency with an empty kernel and three buffers.
 	With *--module*, it times that module's target _empty_, which gets two
 	arguments and a result of shape f32[256].
+
+*topo*
+	Shows the NUMA nodes, their distances and each device's node. Then opens a
+	device, makes one staged copy, and shows the device's placement and where its
+	staging pages really are. See *accel_numa_list*(3).
 
 # OPTIONS
 
@@ -187,6 +194,19 @@ standard output, the report of *--repeat* or *--json* goes to standard error.
 	_round_trip_p50_ns_ and _round_trip_p99_ns_ (a submit and a wait, with the
 	device awake), _pipelined_ns_ (each call, back to back), _wake_p50_ns_ (a
 	round trip with the device asleep) and _open_ms_ (open to first result).
+
+*topo*
+	_nodes_: an array of objects with _id_, _cpus_, _allowed_cpus_, _memory_size_,
+	_memory_free_ (bytes), _memory_allowed_ and _distances_ (in the order of
+	_nodes_).
+
+	_devices_: an array of objects with _name_ and _node_, which is null if it is
+	unknown.
+
+	_placement_: an object with _device_, _device_node_, _policy_, _strict_,
+	_bound_, _unbound_reason_, the arrays _memory_nodes_, _host_cpus_,
+	_device_nodes_ and _device_cpus_, and _staging_. That has _size_, _absent_ and
+	_nodes_ (objects with _node_ and _size_), or else _error_.
 
 Errors are always text on standard error. In JSON, a byte that is not UTF-8
 becomes U+FFFD. In text, such bytes and control characters appear as \\xNN.
