@@ -5,15 +5,15 @@
 
 #include <string.h>
 
-/* Anything larger is an uninitialised field, not a newer struct. */
-#define MAX_SIZE 4096
+/* A size that passes ours by more is an uninitialised field, not a newer struct. */
+#define MAX_GROWTH 4096
 
-static accel_status size_of(const void *theirs, const char *type, size_t *size)
+static accel_status size_of(const void *theirs, size_t ours, const char *type, size_t *size)
 {
 	if (!theirs)
 		return fail(ACCEL_INVALID_ARGUMENT, "the %s is NULL", type);
 	memcpy(size, theirs, sizeof(*size));
-	if (*size < sizeof(size_t) || *size > MAX_SIZE || *size % sizeof(size_t))
+	if (*size < sizeof(size_t) || *size > ours + MAX_GROWTH || *size % sizeof(size_t))
 		return fail(ACCEL_INVALID_ARGUMENT,
 			    "%s.struct_size is %zu; set it to sizeof(%s), or use ACCEL_DESC()",
 			    type, *size, type);
@@ -23,7 +23,7 @@ static accel_status size_of(const void *theirs, const char *type, size_t *size)
 accel_status desc_read(void *ours, size_t size, const void *theirs, const char *type)
 {
 	size_t their_size = 0;
-	accel_status status = theirs ? size_of(theirs, type, &their_size) : ACCEL_OK;
+	accel_status status = theirs ? size_of(theirs, size, type, &their_size) : ACCEL_OK;
 
 	memset(ours, 0, size);
 	if (status || !theirs)
@@ -41,7 +41,7 @@ accel_status desc_read(void *ours, size_t size, const void *theirs, const char *
 accel_status desc_write(void *theirs, const void *ours, size_t size, const char *type)
 {
 	size_t their_size;
-	accel_status status = size_of(theirs, type, &their_size);
+	accel_status status = size_of(theirs, size, type, &their_size);
 
 	if (status)
 		return status;
