@@ -32,6 +32,11 @@ _control_timeout_ns_
 _close_timeout_ns_
 	The longest that closing waits for work and callbacks. Default: 2 s.
 
+_numa_policy_, _numa_node_, _numa_flags_
+	As the keys *numa* and *numa_mode*, which win over them. The policy is
+	*ACCEL_NUMA_DEVICE*, *ACCEL_NUMA_CALLER*, *ACCEL_NUMA_INTERLEAVE*, or
+	*ACCEL_NUMA_NODE* with _numa_node_. The one flag is *ACCEL_NUMA_STRICT*.
+
 *accel_device_close*() waits that long, or until a handler of SIGINT or SIGTERM
 runs on its thread, and stops the device. Unfinished work ends as
 *ACCEL_CANCELLED*, and its callbacks get one more second; only one that outlasts
@@ -75,16 +80,30 @@ child process on this machine's CPUs.
 
 *threads*=_N_
 	How many threads one kernel can use, from 1 to 1024. Default: the CPUs that
-	the affinity mask and the cgroup's quota allow.
+	the affinity mask and the cgroup's quota allow, on the device's node if it has
+	one.
 
 *spin_us*=_N_
 	The longest that either side spins before it sleeps, from 0 to 100000
 	microseconds. Default: 50, or 0 on one CPU.
 
+*node*=_N_
+	Puts the soft device's threads and private memory on NUMA node _N_, or on the
+	nearest that is allowed. Without it, the device's node is unknown.
+
+*numa*=device|caller|interleave|_N_
+	Where shared buffers, staging, rings and the library's threads go: near the
+	device (the default), near the CPU that opens it, over all allowed nodes, or
+	near node _N_. See *accel_device_get_placement*(3).
+
+*numa_mode*=preferred|strict
+	A preferred placement (the default) settles for another node, or for none. A
+	strict one fails instead, and its pages never spill to another node.
+
 # ERRORS
 
 *ACCEL_NOT_FOUND*
-	There is no such kind, or the device's program is not installed. For
+	There is no such kind or NUMA node, or the device's program is not installed. For
 	*accel_device_list*(), _index_ is past the end.
 
 *ACCEL_INVALID_ARGUMENT*
@@ -94,7 +113,8 @@ child process on this machine's CPUs.
 	The name demands io_uring, and the system denies it.
 
 *ACCEL_FAILED_PRECONDITION*
-	The device speaks another protocol than the library.
+	The device speaks another protocol than the library, or strict placement is
+	impossible.
 
 # SEE ALSO
 

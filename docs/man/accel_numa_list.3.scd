@@ -67,7 +67,7 @@ unbound from then on, and a strict one fails that allocation.
 *accel_numa_locate_rings*() ask the kernel where the pages of a slice, of a
 device's staging pool or of a queue's rings are now. They allocate no page and
 move none. Their time grows with the size. A device has no staging pool until a
-copy needs one.
+copy needs one. For a mirrored buffer, it is the mirror that is located.
 
 [[ _size_
 :[ bytes in all
@@ -88,7 +88,8 @@ in an arena of hugetlbfs pages.
 	The slice goes past its buffer's end.
 
 *ACCEL_INVALID_ARGUMENT*
-	The host does not map the slice's buffer, or the queue is an event's.
+	*accel_buffer_data*(3) gives nothing for the slice's buffer, or the queue is an
+	event's.
 
 *ACCEL_PERMISSION_DENIED*, *ACCEL_UNIMPLEMENTED*
 	The system denies *move_pages*(2), or lacks it.

@@ -55,6 +55,11 @@ static uint64_t room_in(const struct cgroup *cgroup, bool own)
 	return less(limit, used);
 }
 
+uint64_t memory_less_margin(uint64_t size)
+{
+	return less(size, size / MARGIN_SHARE + MARGIN_BYTES);
+}
+
 uint64_t memory_usable_under(const char *root, uint64_t physical)
 {
 	uint64_t least = physical;
@@ -67,7 +72,7 @@ uint64_t memory_usable_under(const char *root, uint64_t physical)
 		least = MIN(least, room);
 		found = cgroup_ascend(&cgroup);
 	}
-	return less(least, least / MARGIN_SHARE + MARGIN_BYTES);
+	return memory_less_margin(least);
 }
 
 uint64_t memory_usable(void)

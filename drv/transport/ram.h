@@ -12,7 +12,10 @@
  */
 uint64_t memory_usable(void);
 
-/* The same for a made-up machine. root is as for cgroup_find(). */
+/* Takes that margin off. */
+uint64_t memory_less_margin(uint64_t size);
+
+/* memory_usable() for a made-up machine. root is as for cgroup_find(). */
 uint64_t memory_usable_under(const char *root, uint64_t physical);
 
 #endif

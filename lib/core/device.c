@@ -99,12 +99,14 @@ static accel_status choose_io(accel_device *device)
 static accel_status greet(accel_device *device)
 {
 	struct accel_reply *reply = &device->greeting;
-	uint32_t cpus = cpus_usable();
+	uint32_t usable = cpus_usable();
+	uint32_t cpus =
+		(uint32_t)earlier(usable, idset_count(&device->placement.device.cpus) ?: usable);
 	accel_status status;
 
 	if (device->name.spin_us != SPIN_UNSET)
 		device->spin_ns = device->name.spin_us * 1000;
-	else if (cpus > 1)
+	else if (usable > 1)
 		device->spin_ns = DEFAULT_SPIN_NS;
 	device->hello.message = (struct message){
 		.request.op = ACCEL_REQUEST_HELLO,
@@ -127,13 +129,15 @@ static accel_status greet(accel_device *device)
 	return ACCEL_OK;
 }
 
-static accel_device *device_new(const struct device_name *name, const accel_device_options *options)
+static accel_device *device_new(const struct device_name *name, const accel_device_options *options,
+				const struct placement *placement)
 {
 	accel_device *device = calloc(1, sizeof(*device));
 
 	if (!device)
 		return NULL;
 	device->name = *name;
+	device->placement = *placement;
 	device->options.control_timeout_ns = options->control_timeout_ns ?: DEFAULT_CONTROL_TIMEOUT;
 	device->options.close_timeout_ns = options->close_timeout_ns ?: DEFAULT_CLOSE_TIMEOUT;
 	device->generation = fork_watch();
@@ -142,18 +146,31 @@ static accel_device *device_new(const struct device_name *name, const accel_devi
 	list_init(&device->requests);
 	list_init(&device->executor.ready);
 	pthread_cond_init(&device->executor.posted, NULL);
-	pools_init(&device->pools, name->memory_limit ?: options->memory_limit);
+	pools_init(&device->pools, name->memory_limit ?: options->memory_limit,
+		   placement->capacity);
 	pthread_cond_init(&device->staging.returned, NULL);
 	return device;
 }
 
+static accel_status open_transport(void *arg)
+{
+	accel_device *device = arg;
+
+	return device->name.ops->open(&device->transport);
+}
+
 static accel_status start(accel_device *device)
 {
-	accel_status status = device->name.ops->open(&device->transport);
+	/* A device process inherits its CPUs and memory policy, and has them from its first page.
+	 */
+	accel_status status = site_call(&device->placement.device, open_transport, device);
 
 	if (status)
 		return status;
-	status = thread_spawn(&device->service, "accel-service", service_main, device);
+	status = placement_bind(&device->placement, device->transport->page.base,
+				device->transport->page.size);
+	if (!status)
+		status = thread_spawn(&device->service, "accel-service", service_main, device);
 	if (status)
 		device->transport->ops->stop(device->transport, &(struct io){ 0 }, device->cause,
 					     sizeof(device->cause));
@@ -215,6 +232,7 @@ accel_status accel_device_open(const char *name, const accel_device_options *opt
 {
 	NO_CANCELLING;
 	accel_device_options known;
+	struct placement placement;
 	struct device_name parsed;
 	accel_device *opened;
 	accel_status status;
@@ -222,10 +240,14 @@ accel_status accel_device_open(const char *name, const accel_device_options *opt
 	if (!device)
 		return fail_null("device");
 	*device = NULL;
-	status = DESC_READ(accel_device_options, &known, options) ?: name_parse(name, &parsed);
+	status = DESC_READ(accel_device_options, &known, options)
+			 ?: name_parse(name, &known, &parsed);
 	if (status)
 		return status;
-	opened = device_new(&parsed, &known);
+	status = placement_init(&placement, parsed.numa);
+	if (status)
+		goto failed;
+	opened = device_new(&parsed, &known, &placement);
 	if (!opened)
 		return fail_no_memory();
 

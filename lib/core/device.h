@@ -10,6 +10,7 @@
 #include "core/name.h"
 #include "core/watch.h"
 #include "memory/lane.h"
+#include "memory/placement.h"
 #include "memory/pools.h"
 #include "transport/clock.h"
 #include "transport/error.h"
@@ -55,6 +56,9 @@ struct accel_device {
 	bool drained;
 	accel_status ended; /* once the device has stopped: the status of the work that it left */
 	accel_queue *queues[ACCEL_MAX_QUEUES];
+
+	/* Needs no lock. It is large, so it stays clear of what the fast path reads. */
+	struct placement placement;
 };
 
 /* An inherited handle is the parent's: its threads are missing here and its locks may be held. */

@@ -56,6 +56,7 @@ static void *executor_main(void *arg)
 	struct executor *executor = &device->executor;
 
 	served = device;
+	placement_enter(&device->placement);
 	device_lock(device);
 	for (;;) {
 		if (!list_empty(&executor->ready))

@@ -67,6 +67,42 @@ static accel_status parse_size(const char *key, const char *value, uint64_t *siz
 	return ACCEL_OK;
 }
 
+static accel_status parse_node(const char *key, const char *value, int *node)
+{
+	uint32_t id = 0;
+	accel_status status = parse_number(key, value, 0, INT32_MAX, &id);
+
+	*node = (int)id;
+	return status;
+}
+
+static accel_status parse_numa(const char *value, struct placement_request *numa)
+{
+	if (!strcmp(value, "device"))
+		numa->policy = ACCEL_NUMA_DEVICE;
+	else if (!strcmp(value, "caller"))
+		numa->policy = ACCEL_NUMA_CALLER;
+	else if (!strcmp(value, "interleave"))
+		numa->policy = ACCEL_NUMA_INTERLEAVE;
+	else if (!parse_node("numa", value, &numa->node))
+		numa->policy = ACCEL_NUMA_NODE;
+	else
+		return fail(
+			ACCEL_INVALID_ARGUMENT,
+			"numa is '%s', but must be device, caller, interleave or a node's number",
+			value);
+	return ACCEL_OK;
+}
+
+static accel_status parse_numa_mode(const char *value, bool *strict)
+{
+	*strict = !strcmp(value, "strict");
+	if (*strict || !strcmp(value, "preferred"))
+		return ACCEL_OK;
+	return fail(ACCEL_INVALID_ARGUMENT, "numa_mode is '%s', but must be preferred or strict",
+		    value);
+}
+
 static accel_status parse_option(char *option, struct device_name *name)
 {
 	const char *key = strsep(&option, "=");
@@ -78,12 +114,19 @@ static accel_status parse_option(char *option, struct device_name *name)
 		return parse_memory(value, &name->discrete);
 	if (!strcmp(key, "memory_limit"))
 		return parse_size(key, value, &name->memory_limit);
+	if (!strcmp(key, "node"))
+		return parse_node(key, value, &name->numa.device_node);
+	if (!strcmp(key, "numa"))
+		return parse_numa(value, &name->numa);
+	if (!strcmp(key, "numa_mode"))
+		return parse_numa_mode(value, &name->numa.strict);
 	if (!strcmp(key, "threads"))
 		return parse_number(key, value, 1, MAX_THREADS, &name->threads);
 	if (!strcmp(key, "spin_us"))
 		return parse_number(key, value, 0, MAX_SPIN_US, &name->spin_us);
 	return fail(ACCEL_INVALID_ARGUMENT,
-		    "unknown option '%s'; there are io, memory, memory_limit, threads and spin_us",
+		    "unknown option '%s'; there are io, memory, memory_limit, node, numa, "
+		    "numa_mode, threads and spin_us",
 		    key);
 }
 
@@ -100,7 +143,32 @@ static accel_status parse_kind(const char *kind, struct device_name *name)
 	return fail(ACCEL_NOT_FOUND, "there is no such device; the nearest is '%s'", guess.best);
 }
 
-accel_status name_parse(const char *text, struct device_name *name)
+static accel_status read_options(const accel_device_options *options,
+				 struct placement_request *numa)
+{
+	if (options->numa_policy > ACCEL_NUMA_INTERLEAVE)
+		return fail(ACCEL_INVALID_ARGUMENT, "numa_policy %u is unknown",
+			    options->numa_policy);
+	if (options->numa_flags & ~ACCEL_NUMA_STRICT)
+		return fail(ACCEL_INVALID_ARGUMENT, "numa_flags 0x%llx has an unknown flag",
+			    (unsigned long long)options->numa_flags);
+	if (options->numa_node > INT32_MAX)
+		return fail(ACCEL_INVALID_ARGUMENT, "numa_node %u is no node's number",
+			    options->numa_node);
+	if (options->numa_node && options->numa_policy != ACCEL_NUMA_NODE)
+		return fail(ACCEL_INVALID_ARGUMENT,
+			    "numa_node is set, but numa_policy is not ACCEL_NUMA_NODE");
+	*numa = (struct placement_request){
+		.policy = options->numa_policy,
+		.strict = options->numa_flags & ACCEL_NUMA_STRICT,
+		.node = (int)options->numa_node,
+		.device_node = NO_NODE,
+	};
+	return ACCEL_OK;
+}
+
+accel_status name_parse(const char *text, const accel_device_options *options,
+			struct device_name *name)
 {
 	bool from_environment = !text || !text[0];
 	char copy[NAME_SIZE];
@@ -118,6 +186,9 @@ accel_status name_parse(const char *text, struct device_name *name)
 	memcpy(name->text, text, strlen(text));
 	memcpy(copy, name->text, NAME_SIZE);
 
+	status = read_options(options, &name->numa);
+	if (status)
+		return status;
 	status = parse_kind(strsep(&rest, ":"), name);
 	while (!status && rest && rest[0])
 		status = parse_option(strsep(&rest, ","), name);

@@ -3,7 +3,10 @@
 #ifndef CORE_NAME_H
 #define CORE_NAME_H
 
+#include "memory/placement.h"
 #include "transport/transport.h"
+
+#include <accel/device.h>
 
 #define NAME_SIZE 256
 #define SPIN_UNSET UINT32_MAX
@@ -22,9 +25,11 @@ struct device_name {
 	uint32_t spin_us;
 	bool discrete;
 	uint64_t memory_limit; /* 0: unset */
+	struct placement_request numa;
 };
 
-/* NULL or "" is the default device. */
-accel_status name_parse(const char *text, struct device_name *name);
+/* NULL or "" is the default device. The options stand for the NUMA keys that it lacks. */
+accel_status name_parse(const char *text, const accel_device_options *options,
+			struct device_name *name);
 
 #endif

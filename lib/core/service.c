@@ -116,6 +116,7 @@ void *service_main(void *arg)
 	char how[ACCEL_MESSAGE_SIZE];
 	bool cut_short;
 
+	placement_enter(&device->placement);
 	/* No host thread probes, as closing a ring interrupts the system calls of its maker. */
 	if (device->name.io != IO_SYSCALLS)
 		device->ring_error = io_use_ring(&service.io);

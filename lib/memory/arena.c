@@ -68,6 +68,19 @@ static accel_status finish(struct arena *made, accel_status status, struct arena
 	return status;
 }
 
+static accel_status allocate(void *arg)
+{
+	struct arena *arena = arg;
+	accel_device *device = arena->object.device;
+	struct dma *dma = &arena->dma;
+	accel_status status =
+		device->transport->ops->alloc(device->transport, arena->use, dma->size, dma);
+
+	if (status || !dma->base)
+		return status;
+	return placement_bind(&device->placement, dma->base, dma->size);
+}
+
 accel_status arena_create(accel_device *device, enum dma_use use, uint64_t size,
 			  struct arena **arena)
 {
@@ -77,7 +90,9 @@ accel_status arena_create(accel_device *device, enum dma_use use, uint64_t size,
 
 	if (status)
 		return status;
-	status = device->transport->ops->alloc(device->transport, use, size, &made->dma);
+	made->dma.size = size;
+	/* Pages that the transport takes at once, as huge ones are, follow the thread's policy. */
+	status = site_call(&device->placement.host, allocate, made);
 	return finish(made, status, arena);
 }
 

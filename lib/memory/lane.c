@@ -106,9 +106,7 @@ static accel_status add_lane(accel_device *device)
 		lane_free(lane);
 		return fail(status, "cannot set staging up: %s", error_message());
 	}
-	staging->count++;
-	if (!staging->first && !staging->stopped)
-		staging->first = lane;
+	staging->lanes[staging->count++] = lane;
 	put_back(staging, lane);
 	return ACCEL_OK;
 }
@@ -178,7 +176,6 @@ void lanes_stop(accel_device *device)
 	struct staging *staging = &device->staging;
 
 	staging->stopped = true;
-	staging->first = NULL;
 	while (staging->idle) {
 		struct lane *lane = staging->idle;
 

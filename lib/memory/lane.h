@@ -27,7 +27,7 @@ struct lane {
 /* Under the device's lock, but for the counters. */
 struct staging {
 	struct lane *idle;
-	struct lane *first; /* for reports; it lasts until lanes_stop() */
+	struct lane *lanes[MAX_LANES]; /* all of them, until lanes_stop() */
 	uint64_t count;
 	uint64_t growing; /* lanes that threads are making */
 	bool stopped;

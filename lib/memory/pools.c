@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "core/desc.h"
 #include "core/device.h"
+#include "transport/ram.h"
 
 #include <accel/process.h>
 #include <inttypes.h>
-#include <sys/sysinfo.h>
 
 static const struct {
 	enum dma_use use;
@@ -20,12 +20,9 @@ static const struct {
 	[POOL_CONTROL] = { DMA_CONTROL, KEEP_SPARE },
 };
 
-void pools_init(struct pools *pools, uint64_t limit)
+void pools_init(struct pools *pools, uint64_t limit, uint64_t capacity)
 {
-	struct sysinfo system;
-
-	pools->system_limit =
-		sysinfo(&system) ? INT64_MAX : (uint64_t)system.totalram * system.mem_unit;
+	pools->system_limit = earlier(memory_usable(), memory_less_margin(capacity));
 	/* Whole arenas, so that one buffer can have it all. Who asks for more knows of more. */
 	pools->system_limit &= -(uint64_t)ACCEL_ARENA_ALIGNMENT;
 	pools->limit = earlier(limit, INT64_MAX / 2) ?: pools->system_limit;

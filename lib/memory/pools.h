@@ -31,8 +31,8 @@ struct pools {
 	struct heap heaps[POOL_COUNT];
 };
 
-/* A limit of 0 is the default. */
-void pools_init(struct pools *pools, uint64_t limit);
+/* A limit of 0 is the default, which keeps within the placement's capacity. */
+void pools_init(struct pools *pools, uint64_t limit, uint64_t capacity);
 
 /* From now on every arena goes as soon as it is empty. */
 void pools_stop(struct pools *pools);

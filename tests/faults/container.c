@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The places where servers run. Each test changes a forked child, for good. */
 #include "faults/system.h"
+#include "harness/machine.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,14 +15,6 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-#define TEST_IN_CHILD(suite, name)           \
-	static void name##_child(void);      \
-	TEST(suite, name)                    \
-	{                                    \
-		test_in_child(name##_child); \
-	}                                    \
-	static void name##_child(void)
 
 static void check_crash_is_seen(void)
 {
@@ -139,30 +132,60 @@ TEST_IN_CHILD(container, no_proc_sys_or_dev)
 }
 #endif
 
-static void write_file(const char *path, const char *text)
-{
-	FILE *file = fopen(path, "we");
-
-	CHECK(file && fputs(text, file) >= 0 && !fclose(file));
-}
-
-/* The quota is a mock: this process is shown a cgroup of the test's making. */
-TEST_IN_CHILD(container, cpu_quota)
+/* Limits are mocks: this process is shown a cgroup of the test's making, in the test's folder. */
+static void enter_made_up_cgroup(void)
 {
 	char mounts[1024];
-	accel_device_info info;
 
 	snprintf(mounts, sizeof(mounts), "1 0 0:1 / %s rw - cgroup2 none rw\n", test_path("."));
-	write_file(test_path("mountinfo"), mounts);
-	write_file(test_path("cgroup"), "0::/\n");
-	write_file(test_path("cpu.max"), "150000 100000\n");
+	put_file("mountinfo", mounts);
+	put_file("cgroup", "0::/\n");
 	own_mounts();
 	if (mount(test_path("cgroup"), "/proc/self/cgroup", NULL, MS_BIND, NULL) ||
 	    mount(test_path("mountinfo"), "/proc/self/mountinfo", NULL, MS_BIND, NULL))
 		test_skip("this kernel does not let files of /proc/self be mounted over");
+}
+
+TEST_IN_CHILD(container, cpu_quota)
+{
+	accel_device_info info;
+
+	enter_made_up_cgroup();
+	put_file("cpu.max", "150000 100000\n");
 	info = check_device_works();
 	CHECK_EQ(info.threads, 1);
 	CHECK_EQ(info.spin_ns, 0);
+}
+
+static accel_status try_buffer(accel_device *device, uint64_t size)
+{
+	accel_buffer *buffer;
+
+	return accel_buffer_create(device, ACCEL_DESC(accel_buffer_desc, .size = size), &buffer)
+		       ?: accel_buffer_destroy(buffer);
+}
+
+TEST_IN_CHILD(container, memory_limit)
+{
+	const uint64_t usable = (256 - 8 - 32) << 20;
+	struct fixture f;
+
+	enter_made_up_cgroup();
+	put_file("memory.max", "536870912\n");
+	put_file("memory.current", "268435456\n");
+	fixture_open(&f, NULL);
+	CHECK_EQ(memory_info(f.device).limit, usable);
+	CHECK_OK(try_buffer(f.device, usable));
+	CHECK_FAILS(try_buffer(f.device, usable + 1), ACCEL_RESOURCE_EXHAUSTED, "226492416");
+	fixture_close(&f);
+
+	put_file("memory.current", "536870912\n");
+	fixture_open(&f, NULL);
+	CHECK_FAILS(try_buffer(f.device, 1), ACCEL_RESOURCE_EXHAUSTED, "0 are free");
+	fixture_close(&f);
+	fixture_open_named(&f, "soft:memory_limit=8M", NULL);
+	CHECK_OK(try_buffer(f.device, 8 << 20));
+	fixture_close(&f);
 }
 
 TEST_IN_CHILD(container, one_cpu)

@@ -7,6 +7,15 @@
 
 #include <sys/types.h>
 
+/* A test that changes its process for good. */
+#define TEST_IN_CHILD(suite, name)           \
+	static void name##_child(void);      \
+	TEST(suite, name)                    \
+	{                                    \
+		test_in_child(name##_child); \
+	}                                    \
+	static void name##_child(void)
+
 /* Makes a system call fail in every thread of this process and in its future children. */
 void deny_syscall(long number, int error);
 

@@ -3,7 +3,7 @@
 #ifndef ACCEL_DEVICE_H
 #define ACCEL_DEVICE_H
 
-#include <accel/base.h>
+#include <accel/numa.h>
 
 typedef struct accel_device_options {
 	size_t struct_size;
@@ -13,6 +13,10 @@ typedef struct accel_device_options {
 	uint64_t close_timeout_ns;
 	/* In bytes. Default: what the machine and the cgroup can still give. */
 	uint64_t memory_limit;
+	/* Where memory and threads go: see <accel/numa.h>. The name's keys win over these. */
+	uint32_t numa_policy; /* ACCEL_NUMA_*. Default: ACCEL_NUMA_DEVICE */
+	uint32_t numa_node;   /* for ACCEL_NUMA_NODE */
+	uint64_t numa_flags;  /* ACCEL_NUMA_STRICT */
 } accel_device_options;
 
 /* The strings last as long as the device. */
