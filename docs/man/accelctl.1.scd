@@ -40,9 +40,10 @@ accelctl - inspect accelerators and run kernels on them
 	arguments and a result of shape f32[256].
 
 *topo*
-	Shows the NUMA nodes, their distances and each device's node. Then opens a
-	device, makes one staged copy, and shows the device's placement and where its
-	staging pages really are. See *accel_numa_list*(3).
+	Shows the NUMA nodes, their distances and each device's node. Then opens the
+	chosen device, makes one copy, and shows its placement and where the pages of
+	its staging pool, a queue's rings and a shared buffer really are. See
+	*accel_numa_list*(3).
 
 # OPTIONS
 
@@ -201,12 +202,14 @@ standard output, the report of *--repeat* or *--json* goes to standard error.
 	_nodes_).
 
 	_devices_: an array of objects with _name_ and _node_, which is null if it is
-	unknown.
+	unknown. One that does not open also has _error_.
 
 	_placement_: an object with _device_, _device_node_, _policy_, _strict_,
 	_bound_, _unbound_reason_, the arrays _memory_nodes_, _host_cpus_,
-	_device_nodes_ and _device_cpus_, and _staging_. That has _size_, _absent_ and
-	_nodes_ (objects with _node_ and _size_), or else _error_.
+	_device_nodes_ and _device_cpus_, and _pages_.
+
+	_pages_ has _staging_, _rings_ and _buffer_. Each has _size_, _absent_ and
+	_nodes_ (objects with _node_ and _size_) in bytes, or else _error_.
 
 Errors are always text on standard error. In JSON, a byte that is not UTF-8
 becomes U+FFFD. In text, such bytes and control characters appear as \\xNN.

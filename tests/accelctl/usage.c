@@ -8,7 +8,7 @@ TEST(usage, help_has_examples_for_the_tool_and_each_command)
 {
 	CHECK_RUNS("accelctl --help");
 	CHECK_CONTAINS(shell_out, "Examples:");
-	CHECK_RUNS("for c in list info run bench; do"
+	CHECK_RUNS("for c in list info run bench topo; do"
 		   "  accelctl -h | grep \"^  $c \";"
 		   "  accelctl $c --help | grep -A1 Examples: | grep \"accelctl $c\";"
 		   "  cmp <(accelctl help $c) <(accelctl -h $c);"

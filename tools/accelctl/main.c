@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 static const struct command *const commands[] = {
-	&list_command, &info_command, &run_command, &bench_command, NULL,
+	&list_command, &info_command, &run_command, &bench_command, &topo_command, NULL,
 };
 
 static void print_tool_help(void)
