@@ -49,6 +49,20 @@ static void parse_distances(const char *text, const struct idset *online, struct
 	}
 }
 
+static uint64_t bytes_of(const char *meminfo, const char *key)
+{
+	return sysfile_number(sysfile_field(meminfo, key), 0) << 10;
+}
+
+static void parse_memory(const char *meminfo, struct numa_node *node)
+{
+	node->memory = bytes_of(meminfo, "MemTotal:");
+	node->memory_free = bytes_of(meminfo, "MemFree:");
+	node->memory_room = node->memory_free + bytes_of(meminfo, "Active(file):") +
+			    bytes_of(meminfo, "Inactive(file):") +
+			    bytes_of(meminfo, "SReclaimable:");
+}
+
 static accel_status read_node(const char *root, const struct idset *online, int id,
 			      struct numa_node *node)
 {
@@ -64,8 +78,7 @@ static accel_status read_node(const char *root, const struct idset *online, int 
 	node->id = id;
 	if (!idset_parse(cpus, &node->cpus))
 		node->cpus = (struct idset){ 0 };
-	node->memory = sysfile_number(sysfile_field(memory, "MemTotal:"), 0) << 10;
-	node->memory_free = sysfile_number(sysfile_field(memory, "MemFree:"), 0) << 10;
+	parse_memory(memory, node);
 	parse_distances(distances ?: "", online, node);
 	free(cpus);
 	free(memory);

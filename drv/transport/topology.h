@@ -15,6 +15,7 @@ struct numa_node {
 	int id;
 	uint64_t memory; /* bytes */
 	uint64_t memory_free;
+	uint64_t memory_room; /* free, or in caches that the kernel can drop */
 	struct idset cpus;
 	uint8_t distances[MAX_NUMA_NODES]; /* to each node, by id */
 };

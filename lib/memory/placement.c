@@ -2,6 +2,8 @@
 /* The choice of nodes and CPUs. It asks the system nothing, so any machine can be tested. */
 #include "memory/placement.h"
 
+#include <sys/param.h>
+
 typedef bool node_test(const struct topology *topology, const struct numa_node *node);
 
 static bool has_memory(const struct topology *topology, const struct numa_node *node)
@@ -153,8 +155,6 @@ static accel_status place_host(const struct topology *topology, struct placement
 	node = topology_node(topology, idset_next(&site->nodes, 0));
 	if (node)
 		choose_cpus(topology, node, site);
-	if (node && request->strict)
-		placement->capacity = node->memory;
 	return status;
 }
 
@@ -166,6 +166,14 @@ static accel_status place_device(const struct topology *topology, struct placeme
 		return ACCEL_OK;
 	choose_cpus(topology, node, &placement->device);
 	return choose_memory(topology, node, &placement->device);
+}
+
+/* Strictly bound pages have nowhere else to go, so a full node means an OOM kill. */
+static uint64_t capacity_of(const struct topology *topology, const struct site *site)
+{
+	const struct numa_node *node = topology_node(topology, idset_next(&site->nodes, 0));
+
+	return node && site->strict && !site->interleave ? node->memory_room : UINT64_MAX;
 }
 
 accel_status placement_choose(const struct topology *topology,
@@ -191,6 +199,8 @@ accel_status placement_choose(const struct topology *topology,
 		status = check_node(topology, request->node);
 	if (!status)
 		status = place_host(topology, placement) ?: place_device(topology, placement);
+	placement->capacity = MIN(capacity_of(topology, &placement->host),
+				  capacity_of(topology, &placement->device));
 	if (!status && !placement->unbound && !idset_count(&placement->host.nodes))
 		return leave_unbound(placement, "no node has memory that the cpuset allows");
 	return status;

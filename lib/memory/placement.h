@@ -28,7 +28,7 @@ struct placement {
 	struct placement_request request;
 	struct site host;   /* the memory that the host maps, and the library's threads */
 	struct site device; /* a device process's private memory, and its threads */
-	uint64_t capacity;  /* the most bytes that host.nodes can take before an OOM kill */
+	uint64_t capacity;  /* the most bytes that the chosen nodes can take before an OOM kill */
 
 	/* Why the host's memory is not bound, or not all of it; else NULL. */
 	_Atomic(const char *) unbound;

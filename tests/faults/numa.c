@@ -213,7 +213,7 @@ TEST_IN_CHILD(numa, a_node_without_memory_gets_the_device_and_the_host_follows_t
 	CHECK(accel_id_set_has(&placement.host_cpus, cpus[0]));
 	CHECK(accel_id_set_has(&placement.device_cpus, cpus[1]));
 	CHECK_EQ(device_info(f.device).threads, 1);
-	CHECK_EQ(memory_info(f.device).limit, (512 - 16 - 32) << 20);
+	CHECK_EQ(memory_info(f.device).limit, (384 - 12 - 32) << 20);
 	check_policy(getpid(), "memfd:accel", with(" bind:%d ", last_node_with_memory()));
 	CHECK(check_threads(device_info(f.device).pid, "", with("%d\n", cpus[1])) >= 3);
 	CHECK_EQ(check_threads(getpid(), "accel-service", with("%d\n", cpus[0])), 1);

@@ -31,10 +31,12 @@ static void put_about(int id, const char *file, const char *text)
 
 void put_node(int id, const char *cpus, unsigned mebibytes, const char *distances)
 {
-	char memory[128];
+	char memory[256];
 
-	snprintf(memory, sizeof(memory), "Node %d MemTotal: %14u kB\nNode %d MemFree: %15u kB", id,
-		 mebibytes << 10, id, mebibytes << 9);
+	snprintf(memory, sizeof(memory),
+		 "Node %1$d MemTotal: %2$14u kB\nNode %1$d MemFree: %3$15u kB\n"
+		 "Node %1$d Active(file): %4$10u kB\nNode %1$d Inactive(file): %4$8u kB",
+		 id, mebibytes << 10, mebibytes << 9, mebibytes << 7);
 	put_about(id, "cpulist", cpus);
 	put_about(id, "meminfo", memory);
 	put_about(id, "distance", distances);

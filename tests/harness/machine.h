@@ -10,7 +10,7 @@
 /* Makes the folders too. */
 void put_file(const char *name, const char *text);
 
-/* A NUMA node with half of its memory free. NODE_FOLDER/online is left to the caller. */
+/* Half of its memory is free, and a quarter is page cache. NODE_FOLDER/online is the caller's. */
 void put_node(int id, const char *cpus, unsigned mebibytes, const char *distances);
 
 #endif

@@ -76,13 +76,17 @@ TEST(placement, each_policy_moves_the_host_and_leaves_the_device)
 	CHECK_CHOICE("1/4-7 /", ACCEL_NUMA_CALLER, .caller_cpu = 4, .device_node = NO_NODE);
 }
 
-TEST(placement, only_a_strict_one_is_limited_to_its_node)
+TEST(placement, only_a_strict_one_is_limited_to_the_room_on_its_nodes)
 {
 	two_sockets();
 	CHECK_OK(CHOOSE(.device_node = 1));
 	CHECK(chosen.capacity == UINT64_MAX);
 	CHECK_OK(CHOOSE(.strict = true, .device_node = 1));
-	CHECK_EQ(chosen.capacity, UINT64_C(2048) << 20);
+	CHECK_EQ(chosen.capacity, 1536 << 20);
+	CHECK_OK(CHOOSE(ACCEL_NUMA_NODE, .strict = true, .node = 1, .device_node = 0));
+	CHECK_EQ(chosen.capacity, 768 << 20);
+	CHECK_OK(CHOOSE(ACCEL_NUMA_INTERLEAVE, .strict = true, .device_node = NO_NODE));
+	CHECK(chosen.capacity == UINT64_MAX);
 }
 
 TEST(placement, an_unknown_node_is_not_node_0)
