@@ -28,8 +28,10 @@ static inline void idset_add(struct idset *set, int id)
 /* The least member from id on, or -1. */
 int idset_next(const struct idset *set, int id);
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): id is a name to declare */
 #define idset_for_each(id, set) \
 	for (int id = idset_next(set, 0); (id) >= 0; (id) = idset_next(set, (id) + 1))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 uint32_t idset_count(const struct idset *set);
 struct idset idset_both(const struct idset *a, const struct idset *b);
