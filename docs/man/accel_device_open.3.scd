@@ -37,7 +37,7 @@ _numa_policy_, _numa_node_, _numa_flags_
 	*ACCEL_NUMA_DEVICE*, *ACCEL_NUMA_CALLER*, *ACCEL_NUMA_INTERLEAVE*, or
 	*ACCEL_NUMA_NODE* with _numa_node_. The one flag is *ACCEL_NUMA_STRICT*.
 
-*accel_device_close*() waits that long, or until a handler of SIGINT or SIGTERM
+*accel_device_close*() waits for _close_timeout_ns_, or until a handler of SIGINT or SIGTERM
 runs on its thread, and stops the device. Unfinished work ends as
 *ACCEL_CANCELLED*, and its callbacks get one more second; only one that outlasts
 that can still be running when the call returns. The device's other handles must still be released. Until
