@@ -32,6 +32,10 @@ _control_timeout_ns_
 _close_timeout_ns_
 	The longest that closing waits for work and callbacks. Default: 2 s.
 
+_memory_limit_
+	The most bytes in buffers of the shared and the device scope. Default: what
+	the machine and the cgroup can still give, less 1/32 and 32 MiB.
+
 _numa_policy_, _numa_node_, _numa_flags_
 	As the keys *numa* and *numa_mode*, which win over them. The policy is
 	*ACCEL_NUMA_DEVICE*, *ACCEL_NUMA_CALLER*, *ACCEL_NUMA_INTERLEAVE*, or
@@ -53,9 +57,7 @@ as the device.
 |  _io_, _io_reason_
 :  "io_uring", or "syscalls" and why
 |  _capabilities_
-:  ACCEL_CAP_SHARED_MEMORY, ACCEL_CAP_NATIVE_MODULES
-|  _memory_limit_, _memory_used_
-:  bytes of buffers
+:  ACCEL_CAP_SHARED_MEMORY, ACCEL_CAP_NATIVE_MODULES, ACCEL_CAP_DISCRETE_MEMORY
 |  _spin_ns_, _threads_
 :  see below
 |  _protocol_
@@ -77,6 +79,14 @@ child process on this machine's CPUs.
 *io*=auto|io_uring|syscalls
 	How the host's threads sleep. The default, auto, uses io_uring where it is
 	allowed. The results are the same.
+
+*memory*=unified|discrete
+	With discrete, the device scope is memory of the device's process that only
+	copies reach, so a missing sync gives wrong data as it would on a card.
+	Default: unified.
+
+*memory_limit*=_SIZE_
+	Overrides the option. Bytes, or with K, M, G or T their powers of 1024.
 
 *threads*=_N_
 	How many threads one kernel can use, from 1 to 1024. Default: the CPUs that

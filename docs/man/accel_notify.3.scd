@@ -32,7 +32,8 @@ function is not called if it is aborted or cancelled first; to free its context
 in every case, use *accel_notify*() on its fence. _call_ has:
 
 _fn_, _context_
-	The function gets the address of each slice in _data_. Its status counts as a
+	The function gets the address of each slice in _data_, so its buffers are of
+	the shared or the host scope. Its status counts as a
 	kernel's does. A failure may leave its text in _message_, which has room for
 	*ACCEL_MESSAGE_SIZE* bytes.
 

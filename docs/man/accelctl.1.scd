@@ -175,7 +175,8 @@ standard output, the report of *--repeat* or *--json* goes to standard error.
 
 *info*
 	_device_: an object with _name_, _description_, _firmware_, _protocol_,
-	_library_, _capabilities_, _threads_, _memory_limit_ (bytes), _spin_ns_, _io_
+	_library_, _capabilities_, _threads_, _memory_limit_ and _scratch_size_ (bytes),
+	_spin_ns_, _io_
 	and _io_reason_.
 
 	_module_: the file, or null.
