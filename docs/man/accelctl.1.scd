@@ -18,6 +18,8 @@ accelctl - inspect accelerators and run kernels on them
 
 *accelctl* [*-d* _DEVICE_] *bench* [*--module* _FILE_] [*--json*]
 
+*accelctl* [*-d* _DEVICE_] *topo* [*--json*]
+
 # COMMANDS
 
 *list*
@@ -43,6 +45,12 @@ accelctl - inspect accelerators and run kernels on them
 	Measures the device's dispatch latency with an empty kernel and three buffers.
 	With *--module*, it times that module's target _empty_, which gets two
 	arguments and a result of shape f32[256].
+
+*topo*
+	Shows the NUMA nodes, their distances and each device's node. Then opens the
+	chosen device, makes one copy, and shows its placement and where the pages of
+	its staging pool, a queue's rings and a shared buffer really are. See
+	*accel_numa_list*(3).
 
 # OPTIONS
 
@@ -181,7 +189,8 @@ standard output, the report of *--repeat* or *--json* goes to standard error.
 
 *info*
 	_device_: an object with _name_, _description_, _firmware_, _protocol_,
-	_library_, _capabilities_, _threads_, _memory_limit_ (bytes), _spin_ns_, _io_
+	_library_, _capabilities_, _threads_, _memory_limit_ and _scratch_size_ (bytes),
+	_spin_ns_, _io_
 	and _io_reason_.
 
 	_module_: the file, or null.
@@ -201,6 +210,21 @@ standard output, the report of *--repeat* or *--json* goes to standard error.
 	_round_trip_p50_ns_ and _round_trip_p99_ns_ (a submit and a wait, with the
 	device awake), _pipelined_ns_ (each call, back to back), _wake_p50_ns_ (a
 	round trip with the device asleep) and _open_ms_ (open to first result).
+
+*topo*
+	_nodes_: an array of objects with _id_, _cpus_, _allowed_cpus_, _memory_size_,
+	_memory_free_ (bytes), _memory_allowed_ and _distances_ (in the order of
+	_nodes_).
+
+	_devices_: an array of objects with _name_ and _node_, which is null if it is
+	unknown. One that does not open also has _error_.
+
+	_placement_: an object with _device_, _device_node_, _policy_, _strict_,
+	_bound_, _unbound_reason_, the arrays _memory_nodes_, _host_cpus_,
+	_device_nodes_ and _device_cpus_, and _pages_.
+
+	_pages_ has _staging_, _rings_ and _buffer_. Each has _size_, _absent_ and
+	_nodes_ (objects with _node_ and _size_) in bytes, or else _error_.
 
 Errors are always text on standard error. In JSON, a byte that is not UTF-8
 becomes U+FFFD. In text, such bytes and control characters appear as \\xNN.
