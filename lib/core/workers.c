@@ -7,6 +7,7 @@ static void *worker_main(void *arg)
 	accel_device *device = arg;
 	struct workers *workers = &device->workers;
 
+	placement_enter(&device->placement);
 	device_lock(device);
 	while (!list_empty(&workers->tasks) || !workers->stopping) {
 		struct task *task = container_of(workers->tasks.next, struct task, link);

@@ -32,7 +32,7 @@ static bool is_row_major(const struct form *form)
 	return !form->layout.tile_count;
 }
 
-static accel_status measure(const struct site *site, struct form *form)
+static accel_status measure(const struct instr_site *site, struct form *form)
 {
 	accel_status status = accel_layout_size(&form->shape, &form->layout, &form->size)
 				      ?: accel_shape_size(&form->shape, &form->count);
@@ -45,7 +45,7 @@ static accel_status measure(const struct site *site, struct form *form)
 	return ACCEL_OK;
 }
 
-accel_status form_make(const struct site *site, const accel_shape *shape,
+accel_status form_make(const struct instr_site *site, const accel_shape *shape,
 		       const accel_layout *layout, const struct form **form)
 {
 	struct loader *loader = site->loader;
@@ -78,7 +78,7 @@ accel_status form_make(const struct site *site, const accel_shape *shape,
 	return status;
 }
 
-accel_status form_parse(const struct site *site, const char *text, const struct form **form)
+accel_status form_parse(const struct instr_site *site, const char *text, const struct form **form)
 {
 	accel_layout layout;
 	accel_shape shape;
@@ -87,7 +87,7 @@ accel_status form_parse(const struct site *site, const char *text, const struct 
 		       ?: form_make(site, &shape, &layout, form);
 }
 
-accel_status form_of(const struct site *site, const struct hlo_shape *shape,
+accel_status form_of(const struct instr_site *site, const struct hlo_shape *shape,
 		     const struct form **form)
 {
 	if (shape->is_tuple)

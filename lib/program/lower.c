@@ -8,7 +8,7 @@
 
 #define ANY_COUNT SIZE_MAX
 
-static accel_status lower_tuple(const struct site *site, struct value **value)
+static accel_status lower_tuple(const struct instr_site *site, struct value **value)
 {
 	accel_status status = value_tuple(site, site->instr->operand_count, value);
 
@@ -17,7 +17,7 @@ static accel_status lower_tuple(const struct site *site, struct value **value)
 	return status;
 }
 
-static accel_status lower_element(const struct site *site, struct value **value)
+static accel_status lower_element(const struct instr_site *site, struct value **value)
 {
 	const struct value *tuple = site->operands[0];
 	int64_t index;
@@ -34,7 +34,7 @@ static accel_status lower_element(const struct site *site, struct value **value)
 }
 
 /* An async call's value is its result from the start: the graph waits where that is used. */
-static accel_status lower_async_step(const struct site *site, struct value **value)
+static accel_status lower_async_step(const struct instr_site *site, struct value **value)
 {
 	*value = site->operands[0];
 	return ACCEL_OK;
@@ -70,7 +70,7 @@ static bool is_under_way(const struct hlo_instr *instr)
 	return instr->opcode == HLO_ASYNC_START || instr->opcode == HLO_ASYNC_UPDATE;
 }
 
-static accel_status check_operands(const struct site *site)
+static accel_status check_operands(const struct instr_site *site)
 {
 	const struct hlo_instr *instr = site->instr;
 	size_t wanted;
@@ -91,7 +91,7 @@ static accel_status check_operands(const struct site *site)
 	return ACCEL_OK;
 }
 
-static accel_status check_shape(const struct site *site, const struct value *value)
+static accel_status check_shape(const struct instr_site *site, const struct value *value)
 {
 	const struct hlo_shape *shape = site->instr->shape;
 
@@ -101,7 +101,7 @@ static accel_status check_shape(const struct site *site, const struct value *val
 		      value->form ? SHAPE_TEXT(&value->form->shape) : "another tuple");
 }
 
-accel_status lower_instruction(const struct site *site, struct value **value)
+accel_status lower_instruction(const struct instr_site *site, struct value **value)
 {
 	accel_status status = check_operands(site);
 
@@ -113,7 +113,7 @@ accel_status lower_instruction(const struct site *site, struct value **value)
 }
 
 /* values has room for one for each instruction, and then for the operands of any. */
-static accel_status lower_each(struct site site, const struct hlo_computation *computation,
+static accel_status lower_each(struct instr_site site, const struct hlo_computation *computation,
 			       struct value **values)
 {
 	struct value *const *arguments = site.operands;
@@ -134,7 +134,7 @@ static accel_status lower_each(struct site site, const struct hlo_computation *c
 }
 
 /* The site's operands are the arguments, and fit the parameters. */
-static accel_status lower_computation(const struct site *site,
+static accel_status lower_computation(const struct instr_site *site,
 				      const struct hlo_computation *computation,
 				      struct value **value)
 {
@@ -158,7 +158,7 @@ static accel_status lower_computation(const struct site *site,
 	return status;
 }
 
-accel_status lower_call(const struct site *site, struct value **value)
+accel_status lower_call(const struct instr_site *site, struct value **value)
 {
 	const struct hlo_instr *instr = site->instr;
 	const struct hlo_computation *callee = instr->callee_count == 1 ? instr->callees[0] : NULL;
@@ -178,7 +178,7 @@ accel_status lower_call(const struct site *site, struct value **value)
 }
 
 /* What is computed for a result is computed there. Anything else is copied. */
-accel_status lower_results(const struct site *site, const struct leaves *results, size_t first)
+accel_status lower_results(const struct instr_site *site, const struct leaves *results, size_t first)
 {
 	accel_status status = ACCEL_OK;
 
@@ -196,7 +196,7 @@ accel_status lower_results(const struct site *site, const struct leaves *results
 	return status;
 }
 
-static accel_status add_operands(const struct site *site, struct leaves *operands,
+static accel_status add_operands(const struct instr_site *site, struct leaves *operands,
 				 struct value *value, const struct hlo_shape *shape)
 {
 	accel_status status = leaves_add(site, operands, value, shape);
@@ -208,7 +208,7 @@ static accel_status add_operands(const struct site *site, struct leaves *operand
 	return status;
 }
 
-static accel_status lower_parameter(const struct site *site, struct leaves *operands,
+static accel_status lower_parameter(const struct instr_site *site, struct leaves *operands,
 				    const struct hlo_shape *shape, struct value **value)
 {
 	size_t first = operands->count;
@@ -231,7 +231,7 @@ accel_status lower_entry(struct loader *loader, struct routine *routine)
 	const accel_hlo *hlo = loader->desc->hlo;
 	const struct hlo_computation *entry = hlo->entry;
 	accel_program *program = loader->program;
-	struct site site = { loader, routine, entry->root };
+	struct instr_site site = { loader, routine, entry->root };
 	struct leaves operands = { 0 };
 	struct value *arguments;
 	struct value *result;
@@ -247,7 +247,7 @@ accel_status lower_entry(struct loader *loader, struct routine *routine)
 	if (status)
 		return status;
 	program->info.parameter_count = operands.count;
-	site = (struct site){ loader, routine, entry->root, arguments->elements };
+	site = (struct instr_site){ loader, routine, entry->root, arguments->elements };
 	status = lower_computation(&site, entry, &result)
 			 ?: add_operands(&site, &operands, result,
 					 hlo->entry_result ?: entry->root->shape);

@@ -36,7 +36,7 @@ struct value {
 };
 
 /* An instruction, at one of the places where it is inlined. */
-struct site {
+struct instr_site {
 	struct loader *loader;
 	struct routine *routine;
 	const struct hlo_instr *instr;
@@ -50,13 +50,13 @@ struct leaves {
 	const struct form *forms[ACCEL_MAX_OPERANDS];
 };
 
-typedef accel_status lower_fn(const struct site *site, struct value **value);
+typedef accel_status lower_fn(const struct instr_site *site, struct value **value);
 
 #define refuse(site, ...) hlo_fail((site)->instr, ACCEL_INVALID_ARGUMENT, __VA_ARGS__)
 #define unsupported(site, ...) hlo_fail((site)->instr, ACCEL_UNIMPLEMENTED, __VA_ARGS__)
 
 /* Blames the instruction for any failure. */
-static inline accel_status blamed(const struct site *site, accel_status status)
+static inline accel_status blamed(const struct instr_site *site, accel_status status)
 {
 	if (status)
 		hlo_blame(site->instr);
@@ -65,10 +65,10 @@ static inline accel_status blamed(const struct site *site, accel_status status)
 
 /* form.c. Failures are blamed on the instruction. layout may be NULL. */
 
-accel_status form_make(const struct site *site, const accel_shape *shape,
+accel_status form_make(const struct instr_site *site, const accel_shape *shape,
 		       const accel_layout *layout, const struct form **form);
-accel_status form_parse(const struct site *site, const char *text, const struct form **form);
-accel_status form_of(const struct site *site, const struct hlo_shape *shape,
+accel_status form_parse(const struct instr_site *site, const char *text, const struct form **form);
+accel_status form_of(const struct instr_site *site, const struct hlo_shape *shape,
 		     const struct form **form);
 
 /* Whether two forms of one shape put each element in the same place. */
@@ -76,32 +76,32 @@ bool form_lies_like(const struct form *a, const struct form *b);
 
 /* value.c */
 
-accel_status value_view(const struct site *site, uint32_t cell, const struct form *form,
+accel_status value_view(const struct instr_site *site, uint32_t cell, const struct form *form,
 			struct value **value);
-accel_status value_new(const struct site *site, struct cell cell, const struct form *form,
+accel_status value_new(const struct instr_site *site, struct cell cell, const struct form *form,
 		       struct value **value);
-accel_status value_tuple(const struct site *site, size_t count, struct value **value);
+accel_status value_tuple(const struct instr_site *site, size_t count, struct value **value);
 
 /* A copy of its bytes in a new cell of this memory. */
-accel_status value_copy(const struct site *site, const struct value *from, uint32_t memory,
+accel_status value_copy(const struct instr_site *site, const struct value *from, uint32_t memory,
 			enum op_timing timing, struct value **value);
 
 /* The same array, lying as this form of its shape says. */
-accel_status value_conform(const struct site *site, struct value *from, const struct form *form,
+accel_status value_conform(const struct instr_site *site, struct value *from, const struct form *form,
 			   struct value **value);
 
 /* Whether it has this shape, layouts aside. */
 bool value_fits(const struct value *value, const struct hlo_shape *shape);
 
 /* Appends the arrays of a shape. value may be NULL, and theirs are then left for the caller. */
-accel_status leaves_add(const struct site *site, struct leaves *leaves, struct value *value,
+accel_status leaves_add(const struct instr_site *site, struct leaves *leaves, struct value *value,
 			const struct hlo_shape *shape);
 
 /* A value of this shape, from the arrays at *next, which it advances. */
-accel_status leaves_take(const struct site *site, struct value *const **next,
+accel_status leaves_take(const struct instr_site *site, struct value *const **next,
 			 const struct hlo_shape *shape, struct value **value);
 
-static inline struct cell *value_cell(const struct site *site, const struct value *value)
+static inline struct cell *value_cell(const struct instr_site *site, const struct value *value)
 {
 	return &site->routine->cells.at[value->cell];
 }
@@ -120,7 +120,7 @@ struct kernel_call {
 	const struct form *const *forms; /* only their shapes count */
 };
 
-accel_status add_kernel_call(const struct site *site, const struct kernel_call *call);
+accel_status add_kernel_call(const struct instr_site *site, const struct kernel_call *call);
 
 /* Holds the text of an attribute with a value for each dimension. */
 #define DIMENSIONS_TEXT_SIZE (32 + 22 * ACCEL_MAX_RANK)
@@ -139,7 +139,7 @@ lower_fn lower_instruction;
 lower_fn lower_call;
 
 /* Makes sure that these arrays are left in the operands from `first` on, in their forms. */
-accel_status lower_results(const struct site *site, const struct leaves *results, size_t first);
+accel_status lower_results(const struct instr_site *site, const struct leaves *results, size_t first);
 
 /* lower_array.c, lower_constant.c, lower_custom.c and lower_dot.c */
 
@@ -153,14 +153,14 @@ struct dimensions {
 };
 
 /* Reads an attribute that lists different dimensions below `rank`. */
-accel_status read_dimensions(const struct site *site, const char *name, uint32_t rank,
+accel_status read_dimensions(const struct instr_site *site, const char *name, uint32_t rank,
 			     struct dimensions *list);
 
 /* Fails if an operand is a tuple or a token. */
-accel_status check_arrays(const struct site *site);
+accel_status check_arrays(const struct instr_site *site);
 
 /* Dimension i of the value is dimension order[i] of `from`. */
-accel_status value_transpose(const struct site *site, struct value *from, const int64_t *order,
+accel_status value_transpose(const struct instr_site *site, struct value *from, const int64_t *order,
 			     struct value **value);
 
 /* lower_host.c */

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-accel_status check_arrays(const struct site *site)
+accel_status check_arrays(const struct instr_site *site)
 {
 	for (size_t i = 0; i < site->instr->operand_count; i++) {
 		const struct form *form = site->operands[i]->form;
@@ -35,7 +35,7 @@ static const struct form *common_form(const struct form *a, const struct form *b
 	return form_lies_like(a, b) && a->size == a->plain->size ? a : a->plain;
 }
 
-accel_status lower_arithmetic(const struct site *site, struct value **value)
+accel_status lower_arithmetic(const struct instr_site *site, struct value **value)
 {
 	const struct form *form;
 	struct value *a = site->operands[0];
@@ -63,7 +63,7 @@ accel_status lower_arithmetic(const struct site *site, struct value **value)
 }
 
 /* The one instruction that shows how its operand is stored. */
-accel_status lower_bitcast(const struct site *site, struct value **value)
+accel_status lower_bitcast(const struct instr_site *site, struct value **value)
 {
 	const struct form *from;
 	const struct form *to;
@@ -85,7 +85,7 @@ accel_status lower_bitcast(const struct site *site, struct value **value)
 }
 
 /* Gives the operand in row-major order, and the result's form, which is so too. */
-static accel_status prepare_plain(const struct site *site, struct value **from,
+static accel_status prepare_plain(const struct instr_site *site, struct value **from,
 				  const struct form **to)
 {
 	struct value *operand = site->operands[0];
@@ -101,7 +101,7 @@ static accel_status prepare_plain(const struct site *site, struct value **from,
 	return value_conform(site, operand, operand->form->plain, from);
 }
 
-accel_status lower_reshape(const struct site *site, struct value **value)
+accel_status lower_reshape(const struct instr_site *site, struct value **value)
 {
 	const struct form *to;
 	struct value *from;
@@ -115,7 +115,7 @@ accel_status lower_reshape(const struct site *site, struct value **value)
 	return value_view(site, from->cell, to, value);
 }
 
-accel_status read_dimensions(const struct site *site, const char *name, uint32_t rank,
+accel_status read_dimensions(const struct instr_site *site, const char *name, uint32_t rank,
 			     struct dimensions *list)
 {
 	accel_status status =
@@ -132,7 +132,7 @@ accel_status read_dimensions(const struct site *site, const char *name, uint32_t
 }
 
 /* Reads a dimension below `rank` for each of the operand's. */
-static accel_status read_mapping(const struct site *site, uint32_t rank, struct dimensions *list)
+static accel_status read_mapping(const struct instr_site *site, uint32_t rank, struct dimensions *list)
 {
 	const accel_shape *shape = &site->operands[0]->form->shape;
 	accel_status status = read_dimensions(site, "dimensions", rank, list);
@@ -143,7 +143,7 @@ static accel_status read_mapping(const struct site *site, uint32_t rank, struct 
 	return status;
 }
 
-static accel_status add_broadcast(const struct site *site, const struct value *from,
+static accel_status add_broadcast(const struct instr_site *site, const struct value *from,
 				  const struct dimensions *places, const struct value *to)
 {
 	char text[DIMENSIONS_TEXT_SIZE];
@@ -161,7 +161,7 @@ static accel_status add_broadcast(const struct site *site, const struct value *f
 			       });
 }
 
-accel_status lower_broadcast(const struct site *site, struct value **value)
+accel_status lower_broadcast(const struct instr_site *site, struct value **value)
 {
 	struct dimensions places;
 	const struct form *to;
@@ -186,7 +186,7 @@ accel_status lower_broadcast(const struct site *site, struct value **value)
 }
 
 /* No element moves: the layout is renumbered with the dimensions. */
-accel_status value_transpose(const struct site *site, struct value *from, const int64_t *order,
+accel_status value_transpose(const struct instr_site *site, struct value *from, const int64_t *order,
 			     struct value **value)
 {
 	accel_shape shape = from->form->shape;
@@ -206,7 +206,7 @@ accel_status value_transpose(const struct site *site, struct value *from, const 
 	return status || form == from->form ? status : value_view(site, from->cell, form, value);
 }
 
-accel_status lower_transpose(const struct site *site, struct value **value)
+accel_status lower_transpose(const struct instr_site *site, struct value **value)
 {
 	struct dimensions order;
 

@@ -25,7 +25,7 @@ static int compare_literals(const void *a, const void *b)
 	return (x > y) - (x < y);
 }
 
-static accel_status place_array(const struct site *site, const struct form *form, struct cursor *at,
+static accel_status place_array(const struct instr_site *site, const struct form *form, struct cursor *at,
 				struct value **value)
 {
 	struct loader *loader = site->loader;
@@ -44,7 +44,7 @@ static accel_status place_array(const struct site *site, const struct form *form
 	return value_new(site, cell, form, value);
 }
 
-static accel_status place(const struct site *site, const struct hlo_shape *shape, struct cursor *at,
+static accel_status place(const struct instr_site *site, const struct hlo_shape *shape, struct cursor *at,
 			  struct value **value)
 {
 	const struct form *form;
@@ -58,7 +58,7 @@ static accel_status place(const struct site *site, const struct hlo_shape *shape
 	return status;
 }
 
-accel_status lower_constant(const struct site *site, struct value **value)
+accel_status lower_constant(const struct instr_site *site, struct value **value)
 {
 	struct loader *loader = site->loader;
 	struct literal key = { site->instr, loader->constants.count };

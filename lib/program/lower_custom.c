@@ -39,7 +39,7 @@ static bool take_index(const char **at, size_t limit, size_t *index)
 }
 
 /* The next array of a list of shapes, tuples or not. *form is NULL at the end. */
-static accel_status take_form(const struct site *site, const char **at, const struct form **form)
+static accel_status take_form(const struct instr_site *site, const char **at, const struct form **form)
 {
 	const char *end;
 	accel_status status;
@@ -61,7 +61,7 @@ static accel_status take_form(const struct site *site, const char **at, const st
 	return status;
 }
 
-static accel_status read_constraints(const struct site *site, struct custom *call)
+static accel_status read_constraints(const struct instr_site *site, struct custom *call)
 {
 	const char *at = hlo_attr(site->instr, "operand_layout_constraints");
 
@@ -147,7 +147,7 @@ static bool take_alias(const struct hlo_instr *instr, const char **at, struct cu
 	return valid;
 }
 
-static accel_status read_aliases(const struct site *site, struct custom *call)
+static accel_status read_aliases(const struct instr_site *site, struct custom *call)
 {
 	const char *at = hlo_attr(site->instr, "output_to_operand_aliasing");
 	bool valid = !at || take(&at, '{');
@@ -163,7 +163,7 @@ static accel_status read_aliases(const struct site *site, struct custom *call)
 }
 
 /* The target overwrites a copy, which the planner drops if nothing else needs the original. */
-static accel_status make_result(const struct site *site, struct custom *call, size_t index)
+static accel_status make_result(const struct instr_site *site, struct custom *call, size_t index)
 {
 	struct leaves *leaves = &call->leaves;
 	struct value **arg;
@@ -177,7 +177,7 @@ static accel_status make_result(const struct site *site, struct custom *call, si
 				     &leaves->values[index]);
 }
 
-static accel_status prepare_arrays(const struct site *site, struct custom *call)
+static accel_status prepare_arrays(const struct instr_site *site, struct custom *call)
 {
 	const struct hlo_instr *instr = site->instr;
 	struct leaves *leaves = &call->leaves;
@@ -197,7 +197,7 @@ static accel_status prepare_arrays(const struct site *site, struct custom *call)
 	return status;
 }
 
-static accel_status read_api_version(const struct site *site, uint32_t *version)
+static accel_status read_api_version(const struct instr_site *site, uint32_t *version)
 {
 	static const char *const names[] = {
 		[ACCEL_API_ORIGINAL] = "API_VERSION_ORIGINAL",
@@ -214,7 +214,7 @@ static accel_status read_api_version(const struct site *site, uint32_t *version)
 						    : ACCEL_OK;
 }
 
-static accel_status add_call(const struct site *site, const struct custom *custom)
+static accel_status add_call(const struct instr_site *site, const struct custom *custom)
 {
 	const struct hlo_instr *instr = site->instr;
 	uint32_t cells[ACCEL_MAX_OPERANDS];
@@ -246,7 +246,7 @@ static accel_status add_call(const struct site *site, const struct custom *custo
 	return status;
 }
 
-accel_status lower_custom_call(const struct site *site, struct value **value)
+accel_status lower_custom_call(const struct instr_site *site, struct value **value)
 {
 	struct value *const *next;
 	struct custom *call;

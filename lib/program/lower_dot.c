@@ -12,7 +12,7 @@ struct side {
 	uint64_t sizes[2]; /* of the matrix */
 };
 
-static accel_status read_side(const struct site *site, size_t index, struct side *side)
+static accel_status read_side(const struct instr_site *site, size_t index, struct side *side)
 {
 	static const char *const batch[] = { "lhs_batch_dims", "rhs_batch_dims" };
 	static const char *const contracting[] = { "lhs_contracting_dims", "rhs_contracting_dims" };
@@ -38,7 +38,7 @@ static int64_t size_of(const struct side *side, int64_t dimension)
 	return side->value->form->shape.dims[dimension];
 }
 
-static accel_status find_result(const struct site *site, const struct side *sides,
+static accel_status find_result(const struct instr_site *site, const struct side *sides,
 				const struct form **form)
 {
 	accel_shape shape = { site->instr->shape->dtype };
@@ -62,7 +62,7 @@ static accel_status find_result(const struct site *site, const struct side *side
 }
 
 /* Makes its value row-major, with these dimensions as the rows and those as the columns. */
-static accel_status arrange(const struct site *site, struct side *side,
+static accel_status arrange(const struct instr_site *site, struct side *side,
 			    const struct dimensions *rows, const struct dimensions *columns)
 {
 	const struct dimensions *parts[] = { rows, columns };
@@ -80,7 +80,7 @@ static accel_status arrange(const struct site *site, struct side *side,
 		       ?: value_conform(site, side->value, side->value->form->plain, &side->value);
 }
 
-static accel_status matrix(const struct site *site, const struct value *value, uint64_t rows,
+static accel_status matrix(const struct instr_site *site, const struct value *value, uint64_t rows,
 			   uint64_t columns, const struct form **form)
 {
 	accel_shape shape = { value->form->shape.dtype, 2, { (int64_t)rows, (int64_t)columns } };
@@ -88,7 +88,7 @@ static accel_status matrix(const struct site *site, const struct value *value, u
 	return form_make(site, &shape, NULL, form);
 }
 
-static accel_status multiply(const struct site *site, const struct side *a, const struct side *b,
+static accel_status multiply(const struct instr_site *site, const struct side *a, const struct side *b,
 			     const struct value *c)
 {
 	const char *config = c->form->shape.dtype == ACCEL_S8 ? "{narrow = true}" : "";
@@ -110,7 +110,7 @@ static accel_status multiply(const struct site *site, const struct side *a, cons
 		      });
 }
 
-accel_status lower_dot(const struct site *site, struct value **value)
+accel_status lower_dot(const struct instr_site *site, struct value **value)
 {
 	struct side sides[2];
 	const struct form *form;

@@ -38,7 +38,7 @@ bool starts_host_computation(const struct hlo_instr *instr)
 }
 
 /* A parameter or a constant stays where it is, since moving it away would free nothing. */
-static accel_status move(const struct site *site, struct value *from, bool to_host,
+static accel_status move(const struct instr_site *site, struct value *from, bool to_host,
 			 struct value **value)
 {
 	const struct cell *cell;
@@ -66,7 +66,7 @@ static bool is_placed(const struct hlo_instr *instr, const char *memory_kind)
 	return hlo_frontend_attr_is(instr, "_xla_buffer_placement", memory_kind);
 }
 
-accel_status lower_annotation(const struct site *site, struct value **value)
+accel_status lower_annotation(const struct instr_site *site, struct value **value)
 {
 	const struct hlo_instr *instr = site->instr;
 	bool to_host = is_placed(instr, "pinned_host") || is_placed(instr, "unpinned_host");
@@ -91,7 +91,7 @@ static bool is_parked(const struct form *form)
 }
 
 /* Values never change, so a copy has work to do only between memory spaces. */
-accel_status lower_copy(const struct site *site, struct value **value)
+accel_status lower_copy(const struct instr_site *site, struct value **value)
 {
 	const struct form *from;
 	const struct form *to;
@@ -118,9 +118,9 @@ struct crossing {
 
 /* Gives the routine a parameter for each array of the operands, and lowers the instruction there.
  */
-static accel_status lower_inside(const struct site *site, struct crossing *c)
+static accel_status lower_inside(const struct instr_site *site, struct crossing *c)
 {
-	struct site inner = { site->loader, &c->routine, site->instr };
+	struct instr_site inner = { site->loader, &c->routine, site->instr };
 	struct value *const *next = c->inside.values;
 	struct value *operands;
 	struct value *result;
@@ -153,7 +153,7 @@ static bool has_effect(const struct routine *routine)
 }
 
 /* Arguments are taken in whatever form they have, and results are left in the declared one. */
-static accel_status lower_outside(const struct site *site, struct crossing *c)
+static accel_status lower_outside(const struct instr_site *site, struct crossing *c)
 {
 	struct leaves *outside = &c->outside;
 	struct host_call *call =
@@ -187,7 +187,7 @@ static accel_status lower_outside(const struct site *site, struct crossing *c)
 		       ?: routine_add_op(site->routine, op, cells);
 }
 
-accel_status lower_on_host(const struct site *site, struct value **value)
+accel_status lower_on_host(const struct instr_site *site, struct value **value)
 {
 	const struct hlo_instr *instr = site->instr;
 	struct crossing *c = calloc(1, sizeof(*c));

@@ -165,7 +165,7 @@ static accel_status remember(struct loader *loader, const struct target *target)
 	return tsearch(kept, &loader->targets, compare_targets) ? ACCEL_OK : fail_no_memory();
 }
 
-accel_status add_kernel_call(const struct site *site, const struct kernel_call *call)
+accel_status add_kernel_call(const struct instr_site *site, const struct kernel_call *call)
 {
 	const struct form *forms[ACCEL_MAX_OPERANDS];
 	struct op op = call->op;

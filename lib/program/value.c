@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-accel_status value_tuple(const struct site *site, size_t count, struct value **value)
+accel_status value_tuple(const struct instr_site *site, size_t count, struct value **value)
 {
 	*value = hlo_pool_alloc(site->loader->pool, 1,
 				sizeof(**value) + count * sizeof(struct value *));
@@ -15,7 +15,7 @@ accel_status value_tuple(const struct site *site, size_t count, struct value **v
 	return ACCEL_OK;
 }
 
-accel_status value_view(const struct site *site, uint32_t cell, const struct form *form,
+accel_status value_view(const struct instr_site *site, uint32_t cell, const struct form *form,
 			struct value **value)
 {
 	accel_status status = value_tuple(site, 0, value);
@@ -27,7 +27,7 @@ accel_status value_view(const struct site *site, uint32_t cell, const struct for
 	return ACCEL_OK;
 }
 
-accel_status value_new(const struct site *site, struct cell cell, const struct form *form,
+accel_status value_new(const struct instr_site *site, struct cell cell, const struct form *form,
 		       struct value **value)
 {
 	uint32_t index;
@@ -37,7 +37,7 @@ accel_status value_new(const struct site *site, struct cell cell, const struct f
 		       ?: value_view(site, index, form, value);
 }
 
-accel_status value_copy(const struct site *site, const struct value *from, uint32_t memory,
+accel_status value_copy(const struct instr_site *site, const struct value *from, uint32_t memory,
 			enum op_timing timing, struct value **value)
 {
 	struct op op = { OP_COPY, timing, .in_place = true, 1, 2, .origin = site->instr };
@@ -48,7 +48,7 @@ accel_status value_copy(const struct site *site, const struct value *from, uint3
 }
 
 /* The kernel takes both sides as they are stored, padding and all. */
-static accel_status stored_form(const struct site *site, const struct form *form,
+static accel_status stored_form(const struct instr_site *site, const struct form *form,
 				const struct form **stored)
 {
 	accel_dtype dtype = form->shape.dtype;
@@ -57,7 +57,7 @@ static accel_status stored_form(const struct site *site, const struct form *form
 	return form_make(site, &shape, NULL, stored);
 }
 
-static accel_status relayout(const struct site *site, const struct value *from,
+static accel_status relayout(const struct instr_site *site, const struct value *from,
 			     const struct form *form, struct value **value)
 {
 	char config[DIMENSIONS_TEXT_SIZE + 2 * ACCEL_LAYOUT_TEXT_SIZE + 32];
@@ -85,7 +85,7 @@ static accel_status relayout(const struct site *site, const struct value *from,
 				     });
 }
 
-accel_status value_conform(const struct site *site, struct value *from, const struct form *form,
+accel_status value_conform(const struct instr_site *site, struct value *from, const struct form *form,
 			   struct value **value)
 {
 	accel_status status = ACCEL_OK;
@@ -118,7 +118,7 @@ bool value_fits(const struct value *value, const struct hlo_shape *shape)
 	return true;
 }
 
-accel_status leaves_add(const struct site *site, struct leaves *leaves, struct value *value,
+accel_status leaves_add(const struct instr_site *site, struct leaves *leaves, struct value *value,
 			const struct hlo_shape *shape)
 {
 	accel_status status = ACCEL_OK;
@@ -137,7 +137,7 @@ accel_status leaves_add(const struct site *site, struct leaves *leaves, struct v
 	return form_of(site, shape, &leaves->forms[leaves->count++]);
 }
 
-accel_status leaves_take(const struct site *site, struct value *const **next,
+accel_status leaves_take(const struct instr_site *site, struct value *const **next,
 			 const struct hlo_shape *shape, struct value **value)
 {
 	accel_status status;

@@ -23,5 +23,6 @@ extern const struct command info_command;
 extern const struct command list_command;
 extern const struct command opt_command;
 extern const struct command run_command;
+extern const struct command topo_command;
 
 #endif
