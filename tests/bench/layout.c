@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* accel_relayout() of 64 MiB against memcpy() between the same two blocks from malloc(). */
+/* Converting 64 MiB from malloc(), against copying the same bytes as they are. */
 #include "bench/bench.h"
 
 #include <stdio.h>
@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define SIZE ((size_t)64 << 20)
+#define PAIRS "bf16[4096,8192]{1,0:T(8,128)(2,1)}"
 
 struct blocks {
 	char *rows;
@@ -55,6 +56,60 @@ static void there_and_back(const struct blocks *b, const char *name, const char 
 	must(memcmp(b->back, b->rows, SIZE) ? "the array came back changed" : NULL);
 }
 
+static double gbps_when_done(accel_queue *queue, uint64_t start, accel_status status)
+{
+	must_work(status ?: accel_wait(accel_queue_fence(queue), ACCEL_FOREVER));
+	return gbps_since(start);
+}
+
+static void measure_staged(const struct blocks *b, accel_queue *q, accel_slice slice)
+{
+	struct series in = { 0 }, out = { 0 }, flat_in = { 0 }, flat_out = { 0 };
+	accel_layout layout;
+	accel_shape shape;
+	uint64_t start;
+
+	must_work(accel_layout_parse(PAIRS, &shape, &layout));
+	for (int round = 0; round < ROUNDS; round++) {
+		start = measure_now();
+		series_add(&flat_in,
+			   gbps_when_done(q, start, accel_submit_write(q, slice, b->rows, NULL)));
+		start = measure_now();
+		series_add(&in, gbps_when_done(q, start,
+					       accel_submit_write_array(q, &shape, slice, &layout,
+									b->rows, NULL)));
+		start = measure_now();
+		series_add(&flat_out,
+			   gbps_when_done(q, start, accel_submit_read(q, b->back, slice, NULL)));
+		start = measure_now();
+		series_add(&out, gbps_when_done(q, start,
+						accel_submit_read_array(q, &shape, b->back, slice,
+									&layout, NULL)));
+	}
+	must(memcmp(b->back, b->rows, SIZE) ? "the array came back changed" : NULL);
+	report("staged_to_tiled_gbps", series_median(&in), "a plain write", series_median(&flat_in),
+	       NO_TARGET, 0);
+	report("staged_from_tiled_gbps", series_median(&out), "a plain read",
+	       series_median(&flat_out), NO_TARGET, 0);
+}
+
+static void staged(const struct blocks *b)
+{
+	accel_device *device;
+	accel_buffer *buffer;
+	accel_queue *queue;
+
+	must_work(accel_device_open("soft:memory=discrete", NULL, &device));
+	must_work(accel_queue_create(device, NULL, &queue));
+	must_work(accel_buffer_create(
+		device, ACCEL_DESC(accel_buffer_desc, .size = SIZE, .scope = ACCEL_SCOPE_DEVICE),
+		&buffer));
+	measure_staged(b, queue, accel_buffer_slice(buffer));
+	accel_buffer_destroy(buffer);
+	accel_queue_destroy(queue);
+	accel_device_close(device);
+}
+
 static char *faulted_block(void)
 {
 	uint32_t *block = malloc(SIZE);
@@ -71,9 +126,10 @@ void bench_layout(void)
 	struct blocks b = { faulted_block(), faulted_block(), faulted_block() };
 
 	there_and_back(&b, "tiled_f32", "f32[4096,4096]{1,0:T(8,128)}", 0.6);
-	there_and_back(&b, "tiled_bf16", "bf16[4096,8192]{1,0:T(8,128)(2,1)}", 0.6);
+	there_and_back(&b, "tiled_bf16", PAIRS, 0.6);
 	there_and_back(&b, "tiled_s8", "s8[8192,8192]{1,0:T(32,128)(4,1)}", 0);
 	there_and_back(&b, "columns_f32", "f32[4096,4096]{0,1}", 0);
+	staged(&b);
 	free(b.rows);
 	free(b.packed);
 	free(b.back);
