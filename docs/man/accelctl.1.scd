@@ -14,6 +14,10 @@ accelctl - inspect accelerators and run kernels on them
 \[*--module* _FILE_] [*--config* _DICT_ | *--config-file* _FILE_] [*--result* _SHAPE_]...
 \[*--api-version* _N_] [*--tuple*] [*--repeat* _N_] [*--timeout* _SECONDS_] [*--json*]
 
+*accelctl* [*-d* _DEVICE_] *run* _PROGRAM.hlo_ [_IN.npy_]... [*-o* _OUT.npy_]...
+\[*--module* _FILE_]... [*--host-module* _FILE_] [*--no-passes*] [*--repeat* _N_]
+\[*--timeout* _SECONDS_] [*--json*]
+
 *accelctl* *opt* [*--pass* _NAME_]... [*--thread* _NAME_]... _PROGRAM.hlo_
 
 *accelctl* [*-d* _DEVICE_] *bench* [*--module* _FILE_] [*--json*]
@@ -36,6 +40,8 @@ accelctl - inspect accelerators and run kernels on them
 	arguments, or no results. On success nothing is printed, unless *--repeat*
 	or *--json* asks. What a kernel prints goes to standard error.
 
+	It also runs a program in XLA's HLO text. See *PROGRAMS*.
+
 *opt*
 	Reads a program in XLA's HLO text, applies each *--pass* in turn, and prints
 	the result. *-* is standard input. A fault in the program is reported as
@@ -55,7 +61,8 @@ accelctl - inspect accelerators and run kernels on them
 # OPTIONS
 
 Options may stand anywhere, also before the command, and *--* ends them. Only
-*-o*, *--result*, *--pass* and *--thread* may be given more than one value.
+*-o*, *--result*, *--pass*, *--thread* and a program's *--module* may be given
+more than one value.
 
 *-d*, *--device* _DEVICE_
 	The device, named as for *accel_device_open*(3).
@@ -63,13 +70,20 @@ Options may stand anywhere, also before the command, and *--* ends them. Only
 *-o*, *--output* _FILE_
 	Where the next result goes. Give one *-o* for each result.
 
-	*-o* _A_ _B_ at the end of the operands names two outputs if the target's
-	signature, or else the number of *--result* options, calls for exactly that.
-	Otherwise _B_ is an input.
+	*-o* _A_ _B_ at the end of the operands names two outputs if the program,
+	the target's signature, or else the number of *--result* options, calls for
+	exactly that. Otherwise _B_ is an input.
 
-*--module* _FILE_
+*-m*, *--module* _FILE_
 	Use this module's kernels instead of the built-in ones. See
 	*accel_kernel*(7). Any shared object will do: see *XLA CUSTOM CALLS*.
+
+*--host-module* _FILE_
+	Use this module's kernels in a program's host computations. It is loaded into
+	accelctl's own process.
+
+*--no-passes*
+	Run a program as it is written.
 
 *--config* _DICT_
 	The call's attributes, as an MLIR dictionary: '{eps = 1.0e-5 : f32}'.
@@ -118,6 +132,21 @@ Options may stand anywhere, also before the command, and *--* ends them. Only
 *--version*
 	Print the versions of the tool and the library.
 
+# PROGRAMS
+
+The word after *run* names a program if it ends in .hlo, has a slash, is *-*, or
+has a dot and is the name of a file. The program is rewritten by each pass of
+*opt* in turn, loaded as *accel_program_load*(3) describes, and run.
+
+It takes an input for each array of its parameters and an output for each array of
+its result, with tuples flattened depth first and tokens left out. An input must
+have the parameter's very type and dimensions. Files hold logical arrays, whatever
+layout a parameter or a result has. For bf16 they hold its bits, as uint16.
+
+A custom call finds its target in the first *--module* that has it, or else among
+the built-in kernels. A fault in an instruction is reported as
+_FILE_:_LINE_:_COLUMN_, with the instruction's name.
+
 # XLA CUSTOM CALLS
 
 _TARGET_ may be a function that the module itself exports. A kernel wins over a
@@ -156,7 +185,7 @@ Files from Python 2 work. As with numpy.load, bytes after the array are ignored.
 
 Object, structured, string, datetime and long double arrays are refused, as are
 .npz archives. Types are never converted: NumPy's defaults, float64 and int64,
-need .astype('float32') or .astype('int32') for most kernels.
+need .astype('float32') or .astype('int32') for many kernels and programs.
 
 An input may be a pipe, and *-* is standard input. Naming standard input several
 times reads arrays from it one after another.
@@ -164,7 +193,7 @@ times reads arrays from it one after another.
 # OUTPUTS
 
 An output holds the bytes that numpy.save writes, in C order. Its name is used
-as given. A bf16 or token result cannot be written, as .npy has no such type.
+as given. A kernel's bf16 or token result cannot be written, as .npy has no such type.
 
 Destinations are checked, and disk space is reserved, before the kernel runs.
 Each file is written out of sight in its folder, which must be writable, and all
@@ -199,7 +228,7 @@ standard output, the report of *--repeat* or *--json* goes to standard error.
 	_summary_, _signature_ and _attributes_.
 
 *run*
-	_target_: its name.
+	_target_: its name, or the program's file.
 
 	_args_, _results_: arrays of objects with _file_ and _shape_.
 

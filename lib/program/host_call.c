@@ -121,7 +121,6 @@ static accel_status stage(const struct host_call *call, const accel_slice *slice
 			continue;
 		status = array_transfer_run(slices[i], &form->layout, direction,
 					    bench->bases[IN_OPERAND + i], &form->shape);
-		transfer_count(call->program->object.device, direction, form->size);
 	}
 	return transfer_report(status, message);
 }

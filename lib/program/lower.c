@@ -178,7 +178,8 @@ accel_status lower_call(const struct instr_site *site, struct value **value)
 }
 
 /* What is computed for a result is computed there. Anything else is copied. */
-accel_status lower_results(const struct instr_site *site, const struct leaves *results, size_t first)
+accel_status lower_results(const struct instr_site *site, const struct leaves *results,
+			   size_t first)
 {
 	accel_status status = ACCEL_OK;
 

@@ -87,8 +87,8 @@ accel_status value_copy(const struct instr_site *site, const struct value *from,
 			enum op_timing timing, struct value **value);
 
 /* The same array, lying as this form of its shape says. */
-accel_status value_conform(const struct instr_site *site, struct value *from, const struct form *form,
-			   struct value **value);
+accel_status value_conform(const struct instr_site *site, struct value *from,
+			   const struct form *form, struct value **value);
 
 /* Whether it has this shape, layouts aside. */
 bool value_fits(const struct value *value, const struct hlo_shape *shape);
@@ -139,7 +139,8 @@ lower_fn lower_instruction;
 lower_fn lower_call;
 
 /* Makes sure that these arrays are left in the operands from `first` on, in their forms. */
-accel_status lower_results(const struct instr_site *site, const struct leaves *results, size_t first);
+accel_status lower_results(const struct instr_site *site, const struct leaves *results,
+			   size_t first);
 
 /* lower_array.c, lower_constant.c, lower_custom.c and lower_dot.c */
 
@@ -160,8 +161,8 @@ accel_status read_dimensions(const struct instr_site *site, const char *name, ui
 accel_status check_arrays(const struct instr_site *site);
 
 /* Dimension i of the value is dimension order[i] of `from`. */
-accel_status value_transpose(const struct instr_site *site, struct value *from, const int64_t *order,
-			     struct value **value);
+accel_status value_transpose(const struct instr_site *site, struct value *from,
+			     const int64_t *order, struct value **value);
 
 /* lower_host.c */
 

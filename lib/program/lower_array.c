@@ -132,7 +132,8 @@ accel_status read_dimensions(const struct instr_site *site, const char *name, ui
 }
 
 /* Reads a dimension below `rank` for each of the operand's. */
-static accel_status read_mapping(const struct instr_site *site, uint32_t rank, struct dimensions *list)
+static accel_status read_mapping(const struct instr_site *site, uint32_t rank,
+				 struct dimensions *list)
 {
 	const accel_shape *shape = &site->operands[0]->form->shape;
 	accel_status status = read_dimensions(site, "dimensions", rank, list);
@@ -186,8 +187,8 @@ accel_status lower_broadcast(const struct instr_site *site, struct value **value
 }
 
 /* No element moves: the layout is renumbered with the dimensions. */
-accel_status value_transpose(const struct instr_site *site, struct value *from, const int64_t *order,
-			     struct value **value)
+accel_status value_transpose(const struct instr_site *site, struct value *from,
+			     const int64_t *order, struct value **value)
 {
 	accel_shape shape = from->form->shape;
 	accel_layout layout = from->form->layout;

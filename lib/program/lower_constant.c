@@ -25,8 +25,8 @@ static int compare_literals(const void *a, const void *b)
 	return (x > y) - (x < y);
 }
 
-static accel_status place_array(const struct instr_site *site, const struct form *form, struct cursor *at,
-				struct value **value)
+static accel_status place_array(const struct instr_site *site, const struct form *form,
+				struct cursor *at, struct value **value)
 {
 	struct loader *loader = site->loader;
 	struct cell cell = { .memory = IN_CONSTANTS, .offset = at->offset };
@@ -44,8 +44,8 @@ static accel_status place_array(const struct instr_site *site, const struct form
 	return value_new(site, cell, form, value);
 }
 
-static accel_status place(const struct instr_site *site, const struct hlo_shape *shape, struct cursor *at,
-			  struct value **value)
+static accel_status place(const struct instr_site *site, const struct hlo_shape *shape,
+			  struct cursor *at, struct value **value)
 {
 	const struct form *form;
 	accel_status status;

@@ -39,7 +39,8 @@ static bool take_index(const char **at, size_t limit, size_t *index)
 }
 
 /* The next array of a list of shapes, tuples or not. *form is NULL at the end. */
-static accel_status take_form(const struct instr_site *site, const char **at, const struct form **form)
+static accel_status take_form(const struct instr_site *site, const char **at,
+			      const struct form **form)
 {
 	const char *end;
 	accel_status status;
@@ -141,7 +142,8 @@ static bool take_alias(const struct hlo_instr *instr, const char **at, struct cu
 	for (size_t i = 0; i < operand; i++)
 		arg += count_arrays(instr->operands[i]->shape);
 	input = instr->operands[operand]->shape;
-	valid = take_path(at, &input, &arg) && take(at, ')') && hlo_shape_compatible(input, output);
+	valid = take_path(at, &input, &arg) && take(at, ')') &&
+		hlo_shape_compatible(input, output) && count_arrays(output);
 	for (size_t i = count_arrays(output); valid && i--;)
 		valid = add_alias(call, result + i, arg + i);
 	return valid;

@@ -88,8 +88,8 @@ static accel_status matrix(const struct instr_site *site, const struct value *va
 	return form_make(site, &shape, NULL, form);
 }
 
-static accel_status multiply(const struct instr_site *site, const struct side *a, const struct side *b,
-			     const struct value *c)
+static accel_status multiply(const struct instr_site *site, const struct side *a,
+			     const struct side *b, const struct value *c)
 {
 	const char *config = c->form->shape.dtype == ACCEL_S8 ? "{narrow = true}" : "";
 	const struct form *forms[3];

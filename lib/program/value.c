@@ -85,8 +85,8 @@ static accel_status relayout(const struct instr_site *site, const struct value *
 				     });
 }
 
-accel_status value_conform(const struct instr_site *site, struct value *from, const struct form *form,
-			   struct value **value)
+accel_status value_conform(const struct instr_site *site, struct value *from,
+			   const struct form *form, struct value **value)
 {
 	accel_status status = ACCEL_OK;
 
