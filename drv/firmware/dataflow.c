@@ -134,6 +134,10 @@ static void staff(struct fw_dataflow *flow)
 
 	if (!lane)
 		return;
+	/* The first is started by the queue's worker, which then sleeps while the host computes. */
+	lane->task.cpu = flow->host_step_count && !flow->runners
+				 ? fw_queue_host_cpu(flow->launch->queue)
+				 : port_cpu();
 	if (!port_spawn(lane->frame.fw->port, &lane->task)) {
 		push_lane(&flow->idle, lane);
 		return;
@@ -152,6 +156,8 @@ static void run_ready(struct lane *lane)
 
 	while (status >= 0 && (lane->node = take(flow, &flow->ready))) {
 		staff(flow);
+		if (flow->overlaps)
+			accel_write_once(&queue->ring.header->device_cpu, port_cpu());
 		port_unlock(&queue->lock);
 		status = fw_node_run(flow->launch, lane->node, &lane->frame);
 		port_lock(&queue->lock);
@@ -165,6 +171,8 @@ static void run_ready(struct lane *lane)
 		flow->overlaps = true;
 		accel_write_once(&flow->launch->graph->overlaps, true);
 	}
+	if (flow->overlaps)
+		accel_write_once(&queue->ring.header->device_cpu, ACCEL_NO_CPU);
 	flow->work_ns += port_clock_ns() - began;
 	/* A deferred call may have finished before it was on the list. */
 	if (!--flow->runners || status < 0)

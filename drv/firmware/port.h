@@ -72,6 +72,9 @@ struct port_lock {
 void port_lock(struct port_lock *lock);
 void port_unlock(struct port_lock *lock);
 
+/* The host CPU that this thread is on, or ACCEL_NO_CPU. */
+uint32_t port_cpu(void);
+
 /* Monotonic. */
 uint64_t port_clock_ns(void);
 
@@ -129,8 +132,8 @@ void port_parallel_for(struct port *port, size_t count, size_t grain, accel_rang
 /* Has another thread call fn, without waiting for a busy one. False if it cannot. */
 struct port_task {
 	void (*fn)(struct port_task *task);
-	struct port_task *next; /* the port's own, as is cpu */
-	uint32_t cpu;
+	uint32_t cpu;		/* a host CPU that is busy, and so had better be avoided */
+	struct port_task *next; /* the port's own */
 };
 
 bool port_spawn(struct port *port, struct port_task *task);

@@ -113,6 +113,9 @@ bool queue_arm(accel_queue *queue, uint32_t line, uint64_t seq);
 /* Says where this thread runs. False if spinning there would only keep the device from running. */
 bool queue_worth_spinning(accel_queue *queue);
 
+/* For a thread of the library's that is about to compute: moves it off the device's CPU. */
+void queue_make_way(accel_queue *queue);
+
 /* The device has stopped: all that it did not end, now or later, ends with device->ended.
  * While a host call is running this does nothing, and has to be called again afterwards. */
 void queue_abandon(accel_queue *queue);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The host's side of a queue's rings. Every barrier, and the choice to ring, is here. */
+#include "common/cpu.h"
 #include "core/queue.h"
 
 #include <sched.h>
@@ -229,6 +230,12 @@ bool queue_worth_spinning(accel_queue *queue)
 	if (accel_read_once(&header->host_cpu) != cpu)
 		accel_write_once(&header->host_cpu, cpu);
 	return accel_read_once(&header->device_cpu) != cpu;
+}
+
+void queue_make_way(accel_queue *queue)
+{
+	if (!queue_worth_spinning(queue) && leave_cpu((uint32_t)sched_getcpu()))
+		queue_worth_spinning(queue);
 }
 
 void queue_abandon(accel_queue *queue)

@@ -148,11 +148,17 @@ static accel_status run_op(const struct host_op *op, const struct bench *bench, 
 static accel_status compute(const struct host_call *call, const struct bench *bench,
 			    accel_fence launch, char *message)
 {
+	const accel_graph *graph = call->program->graph;
 	char cause[ACCEL_MESSAGE_SIZE];
 
 	for (size_t i = 0; i < call->op_count; i++) {
-		accel_status status = run_op(&call->ops[i], bench, launch, cause);
+		accel_status status;
 
+		/* The scheduler can take many milliseconds to part two threads that woke together.
+		 */
+		if (graph->depth < graph->nodes.count)
+			queue_make_way(launch.queue);
+		status = run_op(&call->ops[i], bench, launch, cause);
 		if (status)
 			return transfer_report(
 				fail(status, "on the host, %s: %s", call->ops[i].label, cause),

@@ -144,7 +144,7 @@ struct accel_ring_header {
 
 	/* The device, when it stops or starts polling. */
 	uint32_t nap;	     /* 0 while it needs no doorbell, else a new number for each sleep */
-	uint32_t device_cpu; /* the host CPU that it polls on, or ACCEL_NO_CPU */
+	uint32_t device_cpu; /* the host CPU that it polls or runs a graph on, or ACCEL_NO_CPU */
 	uint8_t reserved1[120];
 
 	/* The host, when it waits. */

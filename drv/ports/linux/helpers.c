@@ -160,7 +160,6 @@ bool port_spawn(struct port *port, struct port_task *task)
 	pthread_mutex_lock(&helpers->lock);
 	staffed = staff(helpers, helpers->task_count + helpers->in_jobs + 1);
 	if (staffed) {
-		task->cpu = (uint32_t)sched_getcpu();
 		task->next = helpers->tasks;
 		helpers->tasks = task;
 		helpers->task_count++;

@@ -3,6 +3,7 @@
 #ifndef PORTS_LINUX_H
 #define PORTS_LINUX_H
 
+#include "common/cpu.h"
 #include "firmware/port.h"
 
 #include <pthread.h>
@@ -41,9 +42,6 @@ int thread_start(pthread_t *thread, const char *name, void *(*fn)(void *), void 
 
 /* Whether the process is known to have only its main thread and those of thread_start(). */
 bool all_threads_are_ours(void);
-
-/* If this thread is on that CPU, moves it to another. False if it may use no other. */
-bool leave_cpu(uint32_t cpu);
 
 /* The threads that step queues. */
 accel_status workers_create(struct port *port, char *message);

@@ -97,19 +97,7 @@ uint64_t port_clock_ns(void)
 	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
-bool leave_cpu(uint32_t cpu)
+uint32_t port_cpu(void)
 {
-	cpu_set_t allowed;
-	cpu_set_t others;
-
-	if ((uint32_t)sched_getcpu() != cpu)
-		return true;
-	if (sched_getaffinity(0, sizeof(allowed), &allowed))
-		return false;
-	others = allowed;
-	CPU_CLR(cpu, &others);
-	if (!CPU_COUNT(&others) || sched_setaffinity(0, sizeof(others), &others))
-		return false;
-	sched_setaffinity(0, sizeof(allowed), &allowed);
-	return true;
+	return (uint32_t)sched_getcpu();
 }
