@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Puts a box's loops in the order that suits memory, and runs all but the last two. */
+/* Puts a box's loops in the order that suits memory, and runs all but the innermost. */
 #include "box.h"
 
 #include "plane.h"
@@ -7,9 +7,9 @@
 /* A shorter stretch has too many partial lines, which are slow to stream. */
 #define STREAM_STRETCH 256
 
-/* How many planes on to prefetch, or, if that is all, how many bytes. */
+/* What may wait in a core's cache between a prefetch and its use. */
+#define MAX_SLAB (INT64_C(512) << 10)
 #define PLANES_AHEAD 4
-#define BYTES_AHEAD 4096
 
 void box_reverse(struct box *box)
 {
@@ -125,11 +125,25 @@ static bool advance(struct box *box, int64_t *index)
 	return false;
 }
 
-static int64_t distance_ahead(const struct box *box, const struct plane *p)
+/*
+ * Each of a row of tiles gives a part to each of several rows, so the source is read in as many
+ * sweeps. Memory is faster in order, so the next such slab is prefetched that way meanwhile.
+ */
+static void plan_prefetch(struct plane *p, const struct box *box, const int64_t *index)
 {
-	if (!box->rank || p->x.count * p->y.count * p->unit > BYTES_AHEAD)
-		return BYTES_AHEAD;
-	return (int64_t)((uint64_t)box->axes[box->rank - 1].from * PLANES_AHEAD);
+	const struct box_axis *sweeps = &box->axes[box->rank ? box->rank - 1 : 0];
+	int64_t size = p->unit * p->x.count * p->y.count;
+	int64_t sweep = size * p->z.count;
+
+	p->ahead = PLANE_AHEAD;
+	p->drift = 0;
+	if (box->rank && sweeps->from == size && p->z.from == size * sweeps->count &&
+	    sweep * sweeps->count <= MAX_SLAB) {
+		p->ahead = sweep * sweeps->count + index[box->rank - 1] * (sweep - size);
+		p->drift = size - p->z.from;
+	} else if (size < PLANE_AHEAD && p->z.from > size && p->z.from < MAX_SLAB) {
+		p->ahead = PLANES_AHEAD * p->z.from;
+	}
 }
 
 static void copy_planes(struct box *box, struct plane *p, char *to, const char *from)
@@ -138,14 +152,15 @@ static void copy_planes(struct box *box, struct plane *p, char *to, const char *
 
 	p->x = take_innermost(box);
 	p->y = take_rows(box, p);
-	p->ahead = distance_ahead(box, p);
+	p->z = take_innermost(box);
 
 	plane_fn *copy = plane_choose(p);
 
 	__builtin_memset(index, 0, box->rank * sizeof(*index));
-	do
+	do {
+		plan_prefetch(p, box, index);
 		copy(p, to + box->to, from + box->from);
-	while (advance(box, index));
+	} while (advance(box, index));
 }
 
 void box_copy(struct box *box, char *to, const char *from, unsigned int flags)

@@ -9,8 +9,7 @@
 /* Wide vectors leave more of a row to the plain loop, which only a long row makes up for. */
 #define WIDE_ROW 64
 
-__attribute__((always_inline)) static inline void copy_units(const struct plane *p, char *to,
-							     const char *from, int64_t unit)
+INLINE void copy_units(const struct plane *p, char *to, const char *from, int64_t unit)
 {
 	/* A very short row, such as a pixel's channels, makes a poor inner loop. */
 	bool across = p->x.count < 4 && p->y.count > p->x.count;
@@ -24,39 +23,31 @@ __attribute__((always_inline)) static inline void copy_units(const struct plane 
 	}
 }
 
-static void plane_copy(const struct plane *p, char *to, const char *from)
+PLANE_FN(copy_1, copy_units, 1)
+PLANE_FN(copy_2, copy_units, 2)
+PLANE_FN(copy_4, copy_units, 4)
+PLANE_FN(copy_8, copy_units, 8)
+PLANE_FN(copy_16, copy_units, 16)
+PLANE_FN(copy_any, copy_units, p.unit)
+
+/* The plain loop, which does any plane. */
+static plane_fn *plain_loop(int64_t unit)
 {
-	switch (p->unit) {
-	case 1:
-		copy_units(p, to, from, 1);
-		break;
-	case 2:
-		copy_units(p, to, from, 2);
-		break;
-	case 4:
-		copy_units(p, to, from, 4);
-		break;
-	case 8:
-		copy_units(p, to, from, 8);
-		break;
-	case 16:
-		copy_units(p, to, from, 16);
-		break;
-	default:
-		copy_units(p, to, from, p->unit);
-		break;
-	}
+	static plane_fn *const sized[] = {
+		[1] = copy_1, [2] = copy_2, [4] = copy_4, [8] = copy_8, [16] = copy_16
+	};
+
+	return unit <= 16 && sized[unit] ? sized[unit] : copy_any;
 }
 
-void plane_copy_rest(const struct plane *p, char *to, const char *from, int64_t x, int64_t y)
+void plane_copy_rest(struct plane p, char *to, const char *from, int64_t x, int64_t y)
 {
-	struct plane rest = *p;
-
-	rest.x.count -= x;
-	rest.y.count -= y;
-	if (rest.x.count && rest.y.count)
-		plane_copy(&rest, to + x * p->x.to + y * p->y.to,
-			   from + x * p->x.from + y * p->y.from);
+	p.x.count -= x;
+	p.y.count -= y;
+	p.z.count = 1;
+	if (p.x.count && p.y.count)
+		plain_loop(p.unit)(&p, to + x * p.x.to + y * p.y.to,
+				   from + x * p.x.from + y * p.y.from);
 }
 
 static inline void stream_one_line(char *to, const char *from)
@@ -74,32 +65,41 @@ static inline void move_one_line(char *to, const char *from)
 	__builtin_memcpy(to, line, sizeof(line));
 }
 
-static void stream_run(struct writer *w, char *to, const char *from, int64_t unit)
+INLINE void stream_run(struct writer *w, char *to, const char *from, int64_t unit, int64_t ahead)
 {
+	int64_t at = 0;
+
 	/* Stores that follow each other still fill whole lines, so these need no writer. */
 	if (!(((uintptr_t)to | (uint64_t)unit) % LANE)) {
-		for (int64_t i = 0; i < unit; i += LANE)
-			stream_lane(to + i, from + i);
-		return;
+		for (; unit - at >= CACHE_LINE; at += CACHE_LINE) {
+			prefetch(from + at, ahead);
+			stream_one_line(to + at, from + at);
+		}
+		for (; at < unit; at += LANE)
+			stream_lane(to + at, from + at);
 	}
-	for (int64_t at = 0, size; at < unit; at += size) {
+	for (int64_t size; at < unit; at += size) {
 		size = least(unit - at, WRITER_PIECE);
+		for (int64_t i = 0; i < size; i += CACHE_LINE)
+			prefetch(from + at + i, ahead);
 		__builtin_memcpy(writer_begin(w, to + at), from + at, (size_t)size);
 		writer_end(w, size, stream_one_line, move_one_line);
 	}
 }
 
-/* For long units, such as the rows of a tile. */
-static void stream_runs(const struct plane *p, char *to, const char *from)
+/* For long units, such as the rows of a tile. The CPU does not foresee the jumps between them. */
+INLINE void stream_units(const struct plane *p, char *to, const char *from)
 {
-	struct plane q = *p;
+	int64_t ahead = p->unit < PLANE_AHEAD ? (int64_t)(2 * (uint64_t)p->x.from) : PLANE_AHEAD;
 
-	for (int64_t y = 0; y < q.y.count; y++) {
-		for (int64_t x = 0; x < q.x.count; x++)
-			stream_run(q.writers, to + y * q.y.to + x * q.x.to,
-				   from + y * q.y.from + x * q.x.from, q.unit);
+	for (int64_t y = 0; y < p->y.count; y++) {
+		for (int64_t x = 0; x < p->x.count; x++)
+			stream_run(p->writers, to + y * p->y.to + x * p->x.to,
+				   from + y * p->y.from + x * p->x.from, p->unit, ahead);
 	}
 }
+
+PLANE_FN(stream_runs, stream_units)
 
 /* For vectors along an axis of this many units. NULL if there are none for the unit. */
 static const struct plane_loops *vector_loops(const struct plane *p, int64_t count)
@@ -116,15 +116,17 @@ static const struct plane_loops *vector_loops(const struct plane *p, int64_t cou
 }
 
 /* Both sides move in whole lines, even where their strides put all rows in one set of the cache. */
-static void transpose_blocks(const struct plane *p, char *to, const char *from)
+static void transpose_plane(const struct plane *p, char *to, const char *from)
 {
 	_Alignas(CACHE_LINE) char block[BLOCK_ROWS * BLOCK_WIDTH];
 	const struct plane_loops *loops = vector_loops(p, p->x.count);
-	plane_fn *gather = loops ? loops->transpose : plane_copy;
+	plane_fn *gather = loops ? loops->transpose : plain_loop(p->unit);
 	/* A narrow first block puts the edges of the others between lines. */
 	int64_t width = (BLOCK_WIDTH - (int64_t)((uintptr_t)to % CACHE_LINE)) / p->unit;
-	struct plane in = { p->unit, p->x, { 0, BLOCK_WIDTH, p->y.from } };
-	struct plane out = { .x = { 0, p->y.to, BLOCK_WIDTH }, .y = { 1 }, .writers = p->writers };
+	struct plane in = { p->unit, p->x, { 0, BLOCK_WIDTH, p->y.from }, .z = { 1 } };
+	struct plane out = {
+		.x = { 0, p->y.to, BLOCK_WIDTH }, .y = { 1 }, .z = { 1 }, .writers = p->writers
+	};
 
 	for (int64_t x = 0; x < p->x.count; x += in.x.count, width = BLOCK_WIDTH / p->unit) {
 		in.x.count = least(width, p->x.count - x);
@@ -138,10 +140,12 @@ static void transpose_blocks(const struct plane *p, char *to, const char *from)
 			if (p->writers && !(edges % CACHE_LINE))
 				stream_runs(&out, corner, block);
 			else
-				plane_copy(&out, corner, block);
+				copy_any(&out, corner, block);
 		}
 	}
 }
+
+PLANE_FN(transpose_blocks, transpose_plane)
 
 /* Whether `few` is an axis of 2 or 4 units that lie side by side, with no gap to the next such. */
 static bool interleaved(const struct plane *p, const struct box_axis *few, int64_t next)
@@ -161,7 +165,7 @@ static plane_fn *choose_transpose(const struct plane *p)
 		return along_x->deinterleave[p->y.count / PLANE_WAYS];
 	if (p->x.count * p->unit > CACHE_LINE && p->y.count * p->unit >= LANE)
 		return transpose_blocks;
-	return along_x ? along_x->transpose : plane_copy;
+	return along_x ? along_x->transpose : plain_loop(p->unit);
 }
 
 plane_fn *plane_choose(const struct plane *p)
@@ -169,10 +173,10 @@ plane_fn *plane_choose(const struct plane *p)
 	const struct plane_loops *loops = vector_loops(p, p->x.count);
 
 	if (p->unit >= CACHE_LINE)
-		return p->writers ? stream_runs : plane_copy;
+		return p->writers ? stream_runs : copy_any;
 	if (p->x.to == p->unit && !p->x.from && loops)
 		return loops->fill;
 	if (p->x.to == p->unit && p->y.from == p->unit)
 		return choose_transpose(p);
-	return plane_copy;
+	return plain_loop(p->unit);
 }

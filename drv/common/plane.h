@@ -1,33 +1,51 @@
 /* SPDX-License-Identifier: MIT */
-/* The two innermost loops of a strided copy, which is where its time goes. */
+/* The innermost loops of a strided copy, which is where its time goes. */
 #ifndef COMMON_PLANE_H
 #define COMMON_PLANE_H
 
 #include "box.h"
 #include "writer.h"
 
+#define INLINE __attribute__((always_inline)) static inline
+
 #define LANE INT64_C(16)
+
+/* How far to prefetch within a contiguous source. */
+#define PLANE_AHEAD 4096
 
 /* The most rows that are interleaved with vectors. */
 #define PLANE_WAYS 4
 
-/* y.count rows of x.count units, each of which is contiguous on both sides. */
+/* z.count planes of y.count rows of x.count units, each of which is contiguous on both sides. */
 struct plane {
 	int64_t unit;
 	struct box_axis x;
 	struct box_axis y;
-	int64_t ahead;		/* from this plane's source to one that is worth prefetching */
+	struct box_axis z;
+	int64_t ahead;		/* from a byte of the source to one that is worth prefetching */
+	int64_t drift;		/* what each step along z adds to that */
 	struct writer *writers; /* PLANE_WAYS of them if it is to stream, or NULL */
 	bool portable;		/* BOX_PORTABLE */
 };
 
 typedef void plane_fn(const struct plane *p, char *to, const char *from);
 
+/* Makes one from a loop for a single plane. The copy tells the compiler that no store changes it.
+ */
+#define PLANE_FN(name, loop, ...)                                                      \
+	static void name(const struct plane *planes, char *to, const char *from)       \
+	{                                                                              \
+		struct plane p = *planes;                                              \
+                                                                                       \
+		for (int64_t z = 0; z < p.z.count; z++, p.ahead += p.drift)            \
+			loop(&p, to + z * p.z.to, from + z * p.z.from, ##__VA_ARGS__); \
+	}
+
 /* The fastest function for this plane. */
 plane_fn *plane_choose(const struct plane *p);
 
-/* What a vector loop has left: the plane from column x and row y on. */
-void plane_copy_rest(const struct plane *p, char *to, const char *from, int64_t x, int64_t y);
+/* What a vector loop has left: one plane from column x and row y on. */
+void plane_copy_rest(struct plane p, char *to, const char *from, int64_t x, int64_t y);
 
 /* The vector loops for one size of unit. The destination is contiguous along x in all of them. */
 struct plane_loops {

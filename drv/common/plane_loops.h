@@ -10,8 +10,8 @@
  */
 #include "plane.h"
 
-#define INLINE __attribute__((always_inline)) static inline
 #define UNROLL _Pragma("GCC unroll 16")
+#define UNROLL_TWICE _Pragma("GCC unroll 2")
 
 #define VECTOR ((int64_t)sizeof(vector))
 
@@ -100,67 +100,82 @@ INLINE void fill(const struct plane *p, char *to, const char *from, int64_t unit
 	}
 }
 
+/* These two do `size` bytes of each of the separate rows, which are `step` apart. */
+INLINE void interleave_piece(const struct plane *p, char *to, const char *from, int64_t step,
+			     int64_t size, int64_t unit, int64_t ways)
+{
+	char *out = begin_piece(p, 0, to);
+	vector v[PLANE_WAYS];
+
+	UNROLL_TWICE
+	for (int64_t i = 0; i < size; i += VECTOR) {
+		UNROLL
+		for (int64_t k = 0; k < ways; k++)
+			v[k] = load(from + k * step + i);
+		shuffle(v, ways, ways, unit);
+		UNROLL
+		for (int64_t k = 0; k < ways; k++)
+			store_lanes(out + i * ways + k * LANE, ways * LANE, v[k]);
+	}
+	end_piece(p, 0, size * ways);
+}
+
+INLINE void deinterleave_piece(const struct plane *p, char *to, const char *from, int64_t step,
+			       int64_t size, int64_t unit, int64_t ways)
+{
+	char *out[PLANE_WAYS];
+	vector v[PLANE_WAYS];
+
+	UNROLL
+	for (int64_t k = 0; k < ways; k++)
+		out[k] = begin_piece(p, k, to + k * step);
+	UNROLL_TWICE
+	for (int64_t i = 0; i < size; i += VECTOR) {
+		UNROLL
+		for (int64_t k = 0; k < ways * VECTOR; k += CACHE_LINE)
+			prefetch(from + i * ways + k, p->ahead);
+		UNROLL
+		for (int64_t k = 0; k < ways; k++)
+			v[k] = load_lanes(from + i * ways + k * LANE, ways * LANE);
+		shuffle(v, ways, LANE / unit, unit);
+		UNROLL
+		for (int64_t k = 0; k < ways; k++)
+			store(out[k] + i, v[k]);
+	}
+	UNROLL
+	for (int64_t k = 0; k < ways; k++)
+		end_piece(p, k, size);
+}
+
+/* A whole piece has a constant size, which makes it much cheaper to pass on. */
 INLINE void interleave(const struct plane *p, char *to, const char *from, int64_t unit,
 		       int64_t ways)
 {
 	int64_t end = p->y.count * unit & -VECTOR;
-	int64_t step = p->x.from;
-	vector v[PLANE_WAYS];
+	int64_t piece = WRITER_PIECE / ways;
+	int64_t at = 0;
 
-	for (int64_t at = 0, size; at < end; at += size) {
-		char *out = begin_piece(p, 0, to + at * ways);
-
-		size = least(end - at, WRITER_PIECE / ways);
-		_Pragma("GCC unroll 2") for (int64_t i = 0; i < size; i += VECTOR)
-		{
-			UNROLL
-			for (int64_t k = 0; k < ways; k++)
-				v[k] = load(from + k * step + at + i);
-			shuffle(v, ways, ways, unit);
-			UNROLL
-			for (int64_t k = 0; k < ways; k++)
-				store_lanes(out + i * ways + k * LANE, ways * LANE, v[k]);
-		}
-		end_piece(p, 0, size * ways);
-	}
+	for (; end - at >= piece; at += piece)
+		interleave_piece(p, to + at * ways, from + at, p->x.from, piece, unit, ways);
+	for (; at < end; at += VECTOR)
+		interleave_piece(p, to + at * ways, from + at, p->x.from, VECTOR, unit, ways);
 	if (end < p->y.count * unit)
-		plane_copy_rest(p, to, from, 0, end / unit);
+		plane_copy_rest(*p, to, from, 0, end / unit);
 }
 
 INLINE void deinterleave(const struct plane *p, char *to, const char *from, int64_t unit,
 			 int64_t ways)
 {
 	int64_t end = p->x.count * unit & -VECTOR;
-	int64_t ahead = p->ahead;
-	char *out[PLANE_WAYS];
-	vector v[PLANE_WAYS];
+	int64_t piece = WRITER_PIECE / ways;
+	int64_t at = 0;
 
-	for (int64_t at = 0, size; at < end; at += size) {
-		size = least(end - at, WRITER_PIECE / ways);
-		UNROLL
-		for (int64_t k = 0; k < ways; k++)
-			out[k] = begin_piece(p, k, to + k * p->y.to + at);
-		_Pragma("GCC unroll 2") for (int64_t i = 0; i < size; i += VECTOR)
-		{
-			const char *in = from + (at + i) * ways;
-
-			UNROLL
-			for (int64_t k = 0; k < ways * VECTOR; k += CACHE_LINE)
-				prefetch(in, ahead + k);
-			UNROLL
-			for (int64_t k = 0; k < ways; k++)
-				v[k] = load_lanes(in + k * LANE, ways * LANE);
-			shuffle(v, ways, LANE / unit, unit);
-			UNROLL
-			for (int64_t k = 0; k < ways; k++)
-				store(out[k] + i, v[k]);
-		}
-		UNROLL
-		for (int64_t k = 0; k < ways; k++)
-			end_piece(p, k, size);
-	}
+	for (; end - at >= piece; at += piece)
+		deinterleave_piece(p, to + at, from + at * ways, p->y.to, piece, unit, ways);
+	for (; at < end; at += VECTOR)
+		deinterleave_piece(p, to + at, from + at * ways, p->y.to, VECTOR, unit, ways);
 	if (end < p->x.count * unit)
-		plane_copy_rest(p, to, from, end / unit, 0);
+		plane_copy_rest(*p, to, from, end / unit, 0);
 }
 
 INLINE void transpose(const struct plane *p, char *to, const char *from, int64_t unit)
@@ -182,23 +197,17 @@ INLINE void transpose(const struct plane *p, char *to, const char *from, int64_t
 				store(to + (y + k) * out + x * unit, v[k]);
 		}
 	}
-	plane_copy_rest(&top, to, from, columns, 0);
-	plane_copy_rest(p, to, from, 0, top.y.count);
+	plane_copy_rest(top, to, from, columns, 0);
+	plane_copy_rest(*p, to, from, 0, top.y.count);
 }
 
-#define LOOP(name, loop, ...)                                               \
-	static void name(const struct plane *p, char *to, const char *from) \
-	{                                                                   \
-		loop(p, to, from, __VA_ARGS__);                             \
-	}
-
-#define DEFINE_LOOPS(unit)                                 \
-	LOOP(fill_##unit, fill, unit)                      \
-	LOOP(interleave_2x##unit, interleave, unit, 2)     \
-	LOOP(interleave_4x##unit, interleave, unit, 4)     \
-	LOOP(deinterleave_2x##unit, deinterleave, unit, 2) \
-	LOOP(deinterleave_4x##unit, deinterleave, unit, 4) \
-	LOOP(transpose_##unit, transpose, unit)
+#define DEFINE_LOOPS(unit)                                     \
+	PLANE_FN(fill_##unit, fill, unit)                      \
+	PLANE_FN(interleave_2x##unit, interleave, unit, 2)     \
+	PLANE_FN(interleave_4x##unit, interleave, unit, 4)     \
+	PLANE_FN(deinterleave_2x##unit, deinterleave, unit, 2) \
+	PLANE_FN(deinterleave_4x##unit, deinterleave, unit, 4) \
+	PLANE_FN(transpose_##unit, transpose, unit)
 
 DEFINE_LOOPS(1)
 DEFINE_LOOPS(2)

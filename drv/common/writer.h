@@ -48,15 +48,20 @@ writer_end(struct writer *w, int64_t size, void (*stream)(char *to, const char *
 	const char *from = w->buffer + CACHE_LINE - w->held;
 	char *to = w->next - w->held;
 	int64_t left = w->held + size;
-	int64_t head = (int64_t)(-(uintptr_t)to % CACHE_LINE);
-	int64_t at = 0;
+	int64_t at = (int64_t)(-(uintptr_t)to % CACHE_LINE);
 
-	if (head && head <= left) {
-		__builtin_memcpy(to, from, (size_t)head);
-		at = head;
+	if (__builtin_expect(!at && !(size % CACHE_LINE), 1)) {
+		/* The usual case, in which a constant size leaves no loop. */
+#pragma GCC unroll 8
+		for (; at < size; at += CACHE_LINE)
+			stream(to + at, from + at);
+	} else if (at <= left) {
+		__builtin_memcpy(to, from, (size_t)at);
+		for (; left - at >= CACHE_LINE; at += CACHE_LINE)
+			stream(to + at, from + at);
+	} else {
+		at = 0;
 	}
-	for (; left - at >= CACHE_LINE; at += CACHE_LINE)
-		stream(to + at, from + at);
 	move(w->buffer, w->buffer + size);
 	w->held = left - at;
 	w->next = to + left;
