@@ -89,11 +89,14 @@ static int64_t take_unit(struct box *box)
 	return 1;
 }
 
-/* Small units must come from the source's contiguous axis, or most of each line read is wasted. */
-static struct box_axis take_rows(struct box *box, const struct plane *p)
+/*
+ * After the destination's contiguous axis comes the source's, until `run` bytes of the source make
+ * up a line. Otherwise most of each line that is read would be wasted.
+ */
+static struct box_axis take_next(struct box *box, const struct plane *p, int64_t run)
 {
-	for (uint32_t i = 0; p->unit < CACHE_LINE && p->x.from && i < box->rank; i++) {
-		if (box->axes[i].from == p->unit)
+	for (uint32_t i = 0; run < CACHE_LINE && p->x.from && i < box->rank; i++) {
+		if (box->axes[i].from == run)
 			return take_axis(box, i);
 	}
 	return take_innermost(box);
@@ -151,8 +154,8 @@ static void copy_planes(struct box *box, struct plane *p, char *to, const char *
 	int64_t index[BOX_AXES];
 
 	p->x = take_innermost(box);
-	p->y = take_rows(box, p);
-	p->z = take_innermost(box);
+	p->y = take_next(box, p, p->unit);
+	p->z = take_next(box, p, p->unit * (p->y.from == p->unit ? p->y.count : 1));
 
 	plane_fn *copy = plane_choose(p);
 

@@ -9,6 +9,7 @@
 /* Wide vectors leave more of a row to the plain loop, which only a long row makes up for. */
 #define WIDE_ROW 64
 
+/* `unit` is the plane's as a constant, or 0. */
 INLINE void copy_units(const struct plane *p, char *to, const char *from, int64_t unit)
 {
 	/* A very short row, such as a pixel's channels, makes a poor inner loop. */
@@ -19,7 +20,8 @@ INLINE void copy_units(const struct plane *p, char *to, const char *from, int64_
 	for (int64_t j = 0; j < outer.count; j++) {
 		for (int64_t i = 0; i < inner.count; i++)
 			__builtin_memcpy(to + j * outer.to + i * inner.to,
-					 from + j * outer.from + i * inner.from, (size_t)unit);
+					 from + j * outer.from + i * inner.from,
+					 (size_t)(unit ?: p->unit));
 	}
 }
 
@@ -28,7 +30,7 @@ PLANE_FN(copy_2, copy_units, 2)
 PLANE_FN(copy_4, copy_units, 4)
 PLANE_FN(copy_8, copy_units, 8)
 PLANE_FN(copy_16, copy_units, 16)
-PLANE_FN(copy_any, copy_units, p.unit)
+PLANE_FN(copy_any, copy_units, 0)
 
 /* The plain loop, which does any plane. */
 static plane_fn *plain_loop(int64_t unit)
@@ -50,21 +52,6 @@ void plane_copy_rest(struct plane p, char *to, const char *from, int64_t x, int6
 				   from + x * p.x.from + y * p.y.from);
 }
 
-static inline void stream_one_line(char *to, const char *from)
-{
-#pragma GCC unroll 4
-	for (int64_t i = 0; i < CACHE_LINE; i += LANE)
-		stream_lane(to + i, from + i);
-}
-
-static inline void move_one_line(char *to, const char *from)
-{
-	char line[CACHE_LINE];
-
-	__builtin_memcpy(line, from, sizeof(line));
-	__builtin_memcpy(to, line, sizeof(line));
-}
-
 INLINE void stream_run(struct writer *w, char *to, const char *from, int64_t unit, int64_t ahead)
 {
 	int64_t at = 0;
@@ -73,17 +60,23 @@ INLINE void stream_run(struct writer *w, char *to, const char *from, int64_t uni
 	if (!(((uintptr_t)to | (uint64_t)unit) % LANE)) {
 		for (; unit - at >= CACHE_LINE; at += CACHE_LINE) {
 			prefetch(from + at, ahead);
-			stream_one_line(to + at, from + at);
+			stream_lanes(to + at, from + at);
 		}
 		for (; at < unit; at += LANE)
 			stream_lane(to + at, from + at);
 	}
 	for (int64_t size; at < unit; at += size) {
+		char *out = writer_begin(w, to + at);
+		int64_t i = 0;
+
 		size = least(unit - at, WRITER_PIECE);
-		for (int64_t i = 0; i < size; i += CACHE_LINE)
+		for (; size - i >= CACHE_LINE; i += CACHE_LINE) {
 			prefetch(from + at + i, ahead);
-		__builtin_memcpy(writer_begin(w, to + at), from + at, (size_t)size);
-		writer_end(w, size, stream_one_line, move_one_line);
+			move_lanes(out + i, from + at + i);
+		}
+		if (i < size)
+			__builtin_memcpy(out + i, from + at + i, (size_t)(size - i));
+		writer_end(w, size, stream_lanes, move_lanes);
 	}
 }
 

@@ -8,8 +8,6 @@
 
 #define INLINE __attribute__((always_inline)) static inline
 
-#define LANE INT64_C(16)
-
 /* How far to prefetch within a contiguous source. */
 #define PLANE_AHEAD 4096
 
@@ -68,20 +66,6 @@ static inline int64_t least(int64_t a, int64_t b)
 static inline void prefetch(const char *from, int64_t offset)
 {
 	__builtin_prefetch((const void *)((uintptr_t)from + (uintptr_t)offset), 0, 2);
-}
-
-/* Copies a lane to a multiple of its size, past the cache if the CPU can. */
-static inline void stream_lane(char *to, const char *from)
-{
-	typedef char lane __attribute__((vector_size(LANE), may_alias));
-	lane v;
-
-	__builtin_memcpy(&v, from, sizeof(v));
-#ifdef __x86_64__
-	__asm__ volatile("movntdq %1, %0" : "=m"(*(lane *)to) : "x"(v));
-#else
-	*(lane *)to = v;
-#endif
 }
 
 #endif

@@ -12,6 +12,9 @@
 
 #define CACHE_LINE INT64_C(64)
 
+/* The narrowest vector. */
+#define LANE INT64_C(16)
+
 /* Small, so that the reads for one piece overlap the writes of the last. */
 #define WRITER_PIECE INT64_C(512)
 
@@ -21,6 +24,36 @@ struct writer {
 		       */
 	_Alignas(CACHE_LINE) char buffer[CACHE_LINE + WRITER_PIECE];
 };
+
+/* Copies a lane to a multiple of its size, past the cache if the CPU can. */
+static inline void stream_lane(char *to, const char *from)
+{
+	typedef char lane __attribute__((vector_size(LANE), may_alias));
+	lane v;
+
+	__builtin_memcpy(&v, from, sizeof(v));
+#ifdef __x86_64__
+	__asm__ volatile("movntdq %1, %0" : "=m"(*(lane *)to) : "x"(v));
+#else
+	*(lane *)to = v;
+#endif
+}
+
+/* A whole line, as any CPU can do it. The second allows overlap. */
+static inline void stream_lanes(char *to, const char *from)
+{
+#pragma GCC unroll 4
+	for (int64_t i = 0; i < CACHE_LINE; i += LANE)
+		stream_lane(to + i, from + i);
+}
+
+static inline void move_lanes(char *to, const char *from)
+{
+	char line[CACHE_LINE];
+
+	__builtin_memcpy(line, from, sizeof(line));
+	__builtin_memcpy(to, line, sizeof(line));
+}
 
 static inline void writer_flush(struct writer *w)
 {
@@ -40,31 +73,26 @@ static inline char *writer_begin(struct writer *w, char *to)
 	return w->buffer + CACHE_LINE;
 }
 
-/* Passes `size` bytes on. The two functions are for whole lines, and should be inline. */
+/* Passes on a piece of any size, at any point of a row. */
+void writer_end_any(struct writer *w, int64_t size);
+
+/* The same, but quick for whole lines after the first. The two functions should be inline. */
 __attribute__((always_inline)) static inline void
 writer_end(struct writer *w, int64_t size, void (*stream)(char *to, const char *from),
 	   void (*move)(char *to, const char *from))
 {
 	const char *from = w->buffer + CACHE_LINE - w->held;
 	char *to = w->next - w->held;
-	int64_t left = w->held + size;
-	int64_t at = (int64_t)(-(uintptr_t)to % CACHE_LINE);
 
-	if (__builtin_expect(!at && !(size % CACHE_LINE), 1)) {
-		/* The usual case, in which a constant size leaves no loop. */
-#pragma GCC unroll 8
-		for (; at < size; at += CACHE_LINE)
-			stream(to + at, from + at);
-	} else if (at <= left) {
-		__builtin_memcpy(to, from, (size_t)at);
-		for (; left - at >= CACHE_LINE; at += CACHE_LINE)
-			stream(to + at, from + at);
-	} else {
-		at = 0;
+	if (((uintptr_t)to | (uint64_t)size) % CACHE_LINE) {
+		writer_end_any(w, size);
+		return;
 	}
+#pragma GCC unroll 4
+	for (int64_t at = 0; at < size; at += CACHE_LINE)
+		stream(to + at, from + at);
 	move(w->buffer, w->buffer + size);
-	w->held = left - at;
-	w->next = to + left;
+	w->next += size;
 }
 
 #endif

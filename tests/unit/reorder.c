@@ -7,6 +7,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #define GUARD 128
 #define WAYS 5
@@ -157,6 +158,7 @@ TEST(reorder, each_fast_path_with_each_size)
 	check_both_ways("u8[19,301]{1,0:T(8,128)(2,1)}", "u8[19,301]");
 	check_both_ways("u8[16,384]{1,0:T(8,128)(4,1)}", "u8[16,384]");
 	check_both_ways("u8[19,301]{1,0:T(8,128)(4,1)}", "u8[19,301]");
+	check_both_ways("u8[16,1100]{1,0:T(4,550)(2,1)}", "u8[16,1100]");
 	check_both_ways("u8[16,320]{1,0:T(8,10)(2,1)}", "u8[16,320]");
 	check_both_ways("u8[16,320]{1,0:T(8,10)(4,1)}", "u8[16,320]");
 	check_both_ways("u8[320,128]{0,1}", "u8[320,128]");
@@ -164,6 +166,31 @@ TEST(reorder, each_fast_path_with_each_size)
 	check_both_ways("u8[70,9,3]{2,0,1}", "u8[70,9,3]");
 	check_both_ways("u8[130,40]{0,1:T(8,128)(2,1)}", "u8[130,40]{1,0:T(8,128)}");
 	check_both_ways("u8[2,7,8,11,10]{4,3,2,1,0:T(*,*,2,*,3)}", "u8[2,7,8,11,10]{0,1,2,3,4}");
+}
+
+/* A row of each length, so that each way for a piece or a vector to end comes up. */
+TEST(reorder, broadcasts_with_each_kind_of_store)
+{
+	static const char values[16] = "0123456789abcdef";
+	static char got[2 * 1200 + 64];
+	struct reorder r;
+
+	for (int64_t width = 1; width <= 8; width *= 2) {
+		for (int64_t size = width; size < 1200; size += width) {
+			const int64_t dims[] = { 2, size / width };
+			char *to = (char *)memset(got, 0, sizeof(got)) + test_random() % 64;
+
+			r.flags = test_random() & (BOX_STREAM | BOX_PORTABLE);
+			CHECK(placement_packed(&r.packed, (uint64_t)width, 2, dims, NULL));
+			placement_strided(&r.other, (uint64_t)width, 2, dims, (int64_t[]){ 1, 0 });
+			reorder_part(&r, to, values, 0, r.packed.size);
+			for (int64_t i = 0; i <= 2 * size; i++) {
+				if (to[i] !=
+				    (i < 2 * size ? values[i / size * width + i % width] : 0))
+					FAIL("byte %d of rows of %d", (int)i, (int)size);
+			}
+		}
+	}
 }
 
 TEST(reorder, at_the_limits_of_rank_and_tiles)
@@ -184,6 +211,35 @@ TEST(reorder, at_the_limits_of_rank_and_tiles)
 	check_trial(&t);
 	t.shape.rank = 0;
 	check_trial(&t);
+}
+
+TEST(reorder, offsets_beyond_32_bits)
+{
+	const uint64_t last = UINT64_C(70001) * 70001 - 1;
+	uint8_t *rows = mmap(NULL, last + 1, PROT_READ | PROT_WRITE,
+			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	uint8_t tile[1024];
+	accel_layout layout;
+	accel_shape shape;
+	struct reorder r;
+	uint64_t padded;
+
+	CHECK(rows != MAP_FAILED);
+	CHECK_OK(accel_layout_parse("u8[70001,70001]{1,0:T(8,128)(4,1)}", &shape, &layout));
+	CHECK(reorder_layouts(&r, 1, 2, shape.dims, &layout, NULL));
+
+	uint64_t start = r.packed.size - sizeof(tile);
+	uint64_t place = model_position(&shape, &layout, last, &padded) - start;
+
+	CHECK_EQ(r.packed.size, padded);
+	rows[last] = 7;
+	reorder_range(&r, memset(tile, 0xff, sizeof(tile)), rows, start, sizeof(tile), 0);
+	for (size_t i = 0; i < sizeof(tile); i++)
+		CHECK_EQ(tile[i], i == place ? 7 : 0);
+	tile[place] = 9;
+	reorder_range(&r, tile, rows, start, sizeof(tile), REORDER_UNPACK);
+	CHECK_EQ(rows[last], 9);
+	munmap(rows, last + 1);
 }
 
 TEST(reorder, refusals)
