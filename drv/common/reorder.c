@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A range of the packed side is a few boxes in its axes. The steps of both placements lead from a
+ * A range of the packed side is a few boxes in its axes. The steps of both sides lead from a
  * position there to an offset on the other side, and are linear as long as no counter wraps or
  * runs into padding. So a box is cut until that holds, and each piece is a plain strided copy.
  * Between strides and any usual layout, only the padded edges need a cut.
  */
 #include "reorder.h"
 
-#define MAX_STEPS (2 * PLACEMENT_STEPS)
+#define MAX_STEPS (2 * INDEXING_STEPS)
 
-_Static_assert(PLACEMENT_AXES <= BOX_AXES, "a box must hold every axis");
+_Static_assert(INDEXING_AXES <= BOX_AXES, "a box must hold every axis");
 
 struct walk {
 	const struct reorder *r;
@@ -19,8 +19,8 @@ struct walk {
 	uint64_t offset; /* of `bytes` in the packed side */
 
 	/* The current box. */
-	uint64_t start[PLACEMENT_AXES];
-	uint64_t count[PLACEMENT_AXES];
+	uint64_t start[INDEXING_AXES];
+	uint64_t count[INDEXING_AXES];
 };
 
 /* What a box does to the counter that one step leaves in `low`. */
@@ -36,7 +36,7 @@ struct cut {
 	uint64_t count;
 };
 
-static uint64_t apply(const struct placement_step *step, bool split, uint64_t *counters)
+static uint64_t apply(const struct indexing_step *step, bool split, uint64_t *counters)
 {
 	uint64_t low = counters[step->low];
 
@@ -71,7 +71,7 @@ static int64_t trace(const struct reorder *r, uint64_t *counters, uint64_t *resu
 static uint64_t limit(const struct reorder *r, uint32_t n)
 {
 	uint32_t backward = r->packed.step_count;
-	const struct placement_step *step =
+	const struct indexing_step *step =
 		n < backward ? &r->packed.steps[backward - 1 - n] : &r->other.steps[n - backward];
 
 	return step->split == (n < backward) ? step->bound : step->radix;
@@ -88,9 +88,9 @@ static void clear(const struct reorder *r, uint64_t *counters)
 /* Describes the box as a copy to the packed side, which is right if every step is linear on it. */
 static void measure(const struct walk *w, struct box *box, uint64_t *first, struct range *ranges)
 {
-	const struct placement *packed = &w->r->packed;
+	const struct indexing *packed = &w->r->packed;
 	uint32_t steps = packed->step_count + w->r->other.step_count;
-	uint64_t counters[PLACEMENT_COUNTERS];
+	uint64_t counters[INDEXING_COUNTERS];
 	uint64_t slopes[MAX_STEPS];
 
 	clear(w->r, counters);
@@ -199,7 +199,7 @@ static void move_box(struct walk *w)
 /* Makes the current box the largest that starts at `at` and stops by `end`. Returns its size. */
 static uint64_t next_box(struct walk *w, uint64_t at, uint64_t end)
 {
-	const struct placement *packed = &w->r->packed;
+	const struct indexing *packed = &w->r->packed;
 	uint64_t size = 1;
 	uint64_t index = at;
 	bool whole = true;
@@ -251,6 +251,6 @@ bool reorder_layouts(struct reorder *r, uint64_t width, uint32_t rank, const int
 	bool unpack = from && from->tile_count && !(to && to->tile_count);
 
 	r->flags = unpack ? REORDER_UNPACK : 0;
-	return placement_packed(&r->packed, width, rank, dims, unpack ? from : to) &&
-	       placement_packed(&r->other, width, rank, dims, unpack ? to : from);
+	return indexing_packed(&r->packed, width, rank, dims, unpack ? from : to) &&
+	       indexing_packed(&r->other, width, rank, dims, unpack ? to : from);
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Copies an array from one placement to another: tiled layouts, strided tensors, transposes and
+ * Copies an array between two ways of storing it: tiled layouts, strided tensors, transposes and
  * broadcasts. Freestanding, and it allocates nothing.
  *
  * One side is packed, which means that its axes fill its bytes. A call does any range of those,
@@ -10,21 +10,21 @@
 #define COMMON_REORDER_H
 
 #include "box.h"
-#include "placement.h"
+#include "indexing.h"
 #include "stream.h"
 
 /* Flags, besides those of box.h. */
 enum {
 	/* From the packed side to the other. Otherwise to it, with zeros for its padding. */
 	REORDER_UNPACK = 1 << 8,
-	/* The placements count bits, from each byte's lowest. Ranges still count bytes. */
+	/* Both sides count bits, from each byte's lowest. Ranges still count bytes. */
 	REORDER_BITS = 1 << 9,
 };
 
 /* Both are for one width and the same dimensions. */
 struct reorder {
-	struct placement packed;
-	struct placement other;
+	struct indexing packed;
+	struct indexing other;
 	unsigned int flags;
 };
 

@@ -103,8 +103,8 @@ static accel_status gather(const accel_call *call, const int64_t *strides)
 	struct job job;
 
 	job.reorder.flags = 0;
-	placement_packed(&job.reorder.packed, width, result->rank, result->dims, NULL);
-	placement_strided(&job.reorder.other, width, result->rank, result->dims, strides);
+	indexing_packed(&job.reorder.packed, width, result->rank, result->dims, NULL);
+	indexing_strided(&job.reorder.other, width, result->rank, result->dims, strides);
 	return run(call, &job);
 }
 

@@ -29,7 +29,7 @@ static uint64_t to_bytes(const DLTensor *tensor, uint64_t units)
 	return counts_bits(tensor) ? (units + 7) / 8 : units;
 }
 
-static accel_status place_dense(const DLTensor *tensor, struct placement *p)
+static accel_status place_dense(const DLTensor *tensor, struct indexing *p)
 {
 	if (!tensor)
 		return fail(ACCEL_INVALID_ARGUMENT, "the DLTensor is NULL");
@@ -43,15 +43,14 @@ static accel_status place_dense(const DLTensor *tensor, struct placement *p)
 		if (tensor->shape[i] < 0)
 			return malformed("dimension %d is negative", i);
 	}
-	if (!placement_packed(p, element_width(tensor), (uint32_t)tensor->ndim, tensor->shape,
-			      NULL))
+	if (!indexing_packed(p, element_width(tensor), (uint32_t)tensor->ndim, tensor->shape, NULL))
 		return malformed("too large: its size does not fit in 63 bits");
 	return ACCEL_OK;
 }
 
 accel_status accel_dlpack_size(const DLTensor *tensor, uint64_t *size)
 {
-	struct placement dense;
+	struct indexing dense;
 	accel_status status;
 
 	if (!size)
@@ -84,7 +83,7 @@ static bool add_reach(struct reach *reach, int64_t count, int64_t stride, int64_
 }
 
 static accel_status place_strided(const DLTensor *tensor, accel_direction direction,
-				  struct placement *p, struct reach *reach)
+				  struct indexing *p, struct reach *reach)
 {
 	uint64_t width = element_width(tensor);
 
@@ -96,7 +95,7 @@ static accel_status place_strided(const DLTensor *tensor, accel_direction direct
 		if (!add_reach(reach, tensor->shape[i], tensor->strides[i], (int64_t)width))
 			return malformed("its strides reach further than fits in 63 bits");
 	}
-	placement_strided(p, width, (uint32_t)tensor->ndim, tensor->shape, tensor->strides);
+	indexing_strided(p, width, (uint32_t)tensor->ndim, tensor->shape, tensor->strides);
 	return ACCEL_OK;
 }
 

@@ -9,7 +9,7 @@
 
 #include <inttypes.h>
 
-accel_status layout_place(struct placement *p, const accel_shape *shape, const accel_layout *layout)
+accel_status layout_place(struct indexing *p, const accel_shape *shape, const accel_layout *layout)
 {
 	uint64_t size;
 	accel_status status = accel_shape_size(shape, &size);
@@ -20,7 +20,7 @@ accel_status layout_place(struct placement *p, const accel_shape *shape, const a
 	const char *fault = layout_fault(layout, shape->rank);
 
 	if (!fault &&
-	    !placement_packed(p, accel_dtype_size(shape->dtype), shape->rank, shape->dims, layout))
+	    !indexing_packed(p, accel_dtype_size(shape->dtype), shape->rank, shape->dims, layout))
 		fault = "too large: its padded size in bytes does not fit in 63 bits";
 	if (fault)
 		return fail(ACCEL_INVALID_ARGUMENT, "shape %s: %s", LAYOUT_TEXT(shape, layout),
@@ -30,7 +30,7 @@ accel_status layout_place(struct placement *p, const accel_shape *shape, const a
 
 accel_status accel_layout_size(const accel_shape *shape, const accel_layout *layout, uint64_t *size)
 {
-	struct placement p;
+	struct indexing p;
 
 	if (size)
 		*size = 0;

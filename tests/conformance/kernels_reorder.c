@@ -120,13 +120,14 @@ static void check_relayout(const accel_shape *shape, const accel_layout *to,
 	char config[3 * TEXT_SIZE];
 	char texts[2][TEXT_SIZE];
 	struct fixture f;
+	uint64_t padded;
 
+	model_position(shape, from, 0, &padded);
 	sprintf(write_dimensions(config, shape->dims, shape->rank), ", from = \"%s\", to = \"%s\"}",
 		braces(shape, from, texts[0]), braces(shape, to, texts[1]));
 	fixture_open(&f, NULL);
 	kernel_run(&f, &(struct kernel_call){ "relayout", config, { in }, out },
-		   "%s[%" PRIu64 "] -> _", accel_dtype_name(shape->dtype),
-		   model_size(shape, from) / width);
+		   "%s[%" PRIu64 "] -> _", accel_dtype_name(shape->dtype), padded);
 	fixture_close(&f);
 	if (memcmp(out, want, model_size(shape, to)))
 		FAIL("relayout %s of %s", config, TEXT(shape));

@@ -181,8 +181,8 @@ TEST(reorder, broadcasts_with_each_kind_of_store)
 			char *to = (char *)memset(got, 0, sizeof(got)) + test_random() % 64;
 
 			r.flags = test_random() & (BOX_STREAM | BOX_PORTABLE);
-			CHECK(placement_packed(&r.packed, (uint64_t)width, 2, dims, NULL));
-			placement_strided(&r.other, (uint64_t)width, 2, dims, (int64_t[]){ 1, 0 });
+			CHECK(indexing_packed(&r.packed, (uint64_t)width, 2, dims, NULL));
+			indexing_strided(&r.other, (uint64_t)width, 2, dims, (int64_t[]){ 1, 0 });
 			reorder_part(&r, to, values, 0, r.packed.size);
 			for (int64_t i = 0; i <= 2 * size; i++) {
 				if (to[i] !=

@@ -6,24 +6,24 @@
  * The steps turn them into coordinates, and each axis adds its counter times its stride to the
  * offset. Strides alone need no step. For elements that are not whole bytes, read bit for byte.
  */
-#ifndef COMMON_PLACEMENT_H
-#define COMMON_PLACEMENT_H
+#ifndef COMMON_INDEXING_H
+#define COMMON_INDEXING_H
 
 #include <accel/tiling.h>
 
-#define PLACEMENT_STEPS (ACCEL_MAX_TILES * ACCEL_MAX_TILE_RANK)
+#define INDEXING_STEPS (ACCEL_MAX_TILES * ACCEL_MAX_TILE_RANK)
 
 /* A tile adds at most its rank to the axes, once there are that many. */
-#define PLACEMENT_AXES (ACCEL_MAX_RANK + PLACEMENT_STEPS + 1)
+#define INDEXING_AXES (ACCEL_MAX_RANK + INDEXING_STEPS + 1)
 
 /* Each dimension of a tile may take one for its quotient, and one for a missing dimension. */
-#define PLACEMENT_COUNTERS (PLACEMENT_AXES + PLACEMENT_STEPS)
+#define INDEXING_COUNTERS (INDEXING_AXES + INDEXING_STEPS)
 
 /*
- * A split is high = low / radix, low %= radix. A join undoes it, and so a placement also runs
+ * A split is high = low / radix, low %= radix. A join undoes it, and so the program also runs
  * backward. Then a join that gives `bound` or more has started from padding.
  */
-struct placement_step {
+struct indexing_step {
 	uint64_t radix;
 	uint64_t bound;
 	uint8_t high;
@@ -31,30 +31,30 @@ struct placement_step {
 	bool split;
 };
 
-struct placement_axis {
+struct indexing_axis {
 	uint64_t extent; /* above 1 */
 	int64_t stride;
 	uint8_t counter;
 };
 
-struct placement {
+struct indexing {
 	uint64_t size; /* with padding; for strides, as if there were no gaps */
 	uint32_t counter_count;
 	uint32_t step_count;
 	uint32_t axis_count;
-	struct placement_step steps[PLACEMENT_STEPS];
-	struct placement_axis axes[PLACEMENT_AXES]; /* major to minor */
+	struct indexing_step steps[INDEXING_STEPS];
+	struct indexing_axis axes[INDEXING_AXES]; /* major to minor */
 };
 
 /*
  * For elements of `width` bytes in a checked layout. No dimension is negative. False if the padded
  * size does not fit in 63 bits.
  */
-bool placement_packed(struct placement *p, uint64_t width, uint32_t rank, const int64_t *dims,
-		      const accel_layout *layout);
+bool indexing_packed(struct indexing *p, uint64_t width, uint32_t rank, const int64_t *dims,
+		     const accel_layout *layout);
 
 /* Strides count elements. The caller has checked that each element's offset fits in 63 bits. */
-void placement_strided(struct placement *p, uint64_t width, uint32_t rank, const int64_t *dims,
-		       const int64_t *strides);
+void indexing_strided(struct indexing *p, uint64_t width, uint32_t rank, const int64_t *dims,
+		      const int64_t *strides);
 
 #endif

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-#include "placement.h"
+#include "indexing.h"
 
 #include "layout.h"
 
-static void start(struct placement *p, uint32_t rank)
+static void start(struct indexing *p, uint32_t rank)
 {
 	p->size = 0;
 	p->counter_count = rank + 1;
@@ -11,9 +11,9 @@ static void start(struct placement *p, uint32_t rank)
 	p->axis_count = 0;
 }
 
-static void add_axis(struct placement *p, uint64_t extent, int64_t stride, uint32_t counter)
+static void add_axis(struct indexing *p, uint64_t extent, int64_t stride, uint32_t counter)
 {
-	p->axes[p->axis_count++] = (struct placement_axis){ extent, stride, (uint8_t)counter };
+	p->axes[p->axis_count++] = (struct indexing_axis){ extent, stride, (uint8_t)counter };
 }
 
 static bool is_empty(uint64_t width, uint32_t rank, const int64_t *dims)
@@ -26,42 +26,41 @@ static bool is_empty(uint64_t width, uint32_t rank, const int64_t *dims)
 }
 
 /* Takes off the `count` most minor axes. Those that are missing count as 1. */
-static void take_minor(struct placement *p, struct placement_axis *taken, uint32_t count)
+static void take_minor(struct indexing *p, struct indexing_axis *taken, uint32_t count)
 {
 	while (count--) {
 		if (p->axis_count)
 			taken[count] = p->axes[--p->axis_count];
 		else
-			taken[count] = (struct placement_axis){ 1, 0, (uint8_t)p->counter_count++ };
+			taken[count] = (struct indexing_axis){ 1, 0, (uint8_t)p->counter_count++ };
 	}
 }
 
-static bool fold(struct placement *p, const struct placement_axis *major,
-		 struct placement_axis *minor)
+static bool fold(struct indexing *p, const struct indexing_axis *major, struct indexing_axis *minor)
 {
 	uint64_t radix = minor->extent;
 
 	if (__builtin_mul_overflow(major->extent, radix, &minor->extent))
 		return false;
-	p->steps[p->step_count++] = (struct placement_step){ radix, minor->extent, major->counter,
-							     minor->counter, false };
+	p->steps[p->step_count++] = (struct indexing_step){ radix, minor->extent, major->counter,
+							    minor->counter, false };
 	return true;
 }
 
 /* Adds the axis that counts tiles, and leaves `axis` as the one within a tile. */
-static void split(struct placement *p, struct placement_axis *axis, uint64_t radix)
+static void split(struct indexing *p, struct indexing_axis *axis, uint64_t radix)
 {
 	uint8_t high = (uint8_t)p->counter_count++;
 
 	p->steps[p->step_count++] =
-		(struct placement_step){ radix, axis->extent, high, axis->counter, true };
+		(struct indexing_step){ radix, axis->extent, high, axis->counter, true };
 	add_axis(p, (axis->extent - 1) / radix + 1, 0, high);
 	axis->extent = radix;
 }
 
-static bool apply_tile(struct placement *p, const accel_tile *tile)
+static bool apply_tile(struct indexing *p, const accel_tile *tile)
 {
-	struct placement_axis taken[ACCEL_MAX_TILE_RANK];
+	struct indexing_axis taken[ACCEL_MAX_TILE_RANK];
 
 	take_minor(p, taken, tile->rank);
 	for (uint32_t i = 0; i < tile->rank; i++) {
@@ -78,7 +77,7 @@ static bool apply_tile(struct placement *p, const accel_tile *tile)
 }
 
 /* An axis of one position adds nothing to an offset, whatever its stride. */
-static void drop_unit_axes(struct placement *p)
+static void drop_unit_axes(struct indexing *p)
 {
 	uint32_t count = p->axis_count;
 
@@ -89,8 +88,8 @@ static void drop_unit_axes(struct placement *p)
 	}
 }
 
-bool placement_packed(struct placement *p, uint64_t width, uint32_t rank, const int64_t *dims,
-		      const accel_layout *layout)
+bool indexing_packed(struct indexing *p, uint64_t width, uint32_t rank, const int64_t *dims,
+		     const accel_layout *layout)
 {
 	int64_t size = 1;
 
@@ -117,8 +116,8 @@ bool placement_packed(struct placement *p, uint64_t width, uint32_t rank, const 
 	return true;
 }
 
-void placement_strided(struct placement *p, uint64_t width, uint32_t rank, const int64_t *dims,
-		       const int64_t *strides)
+void indexing_strided(struct indexing *p, uint64_t width, uint32_t rank, const int64_t *dims,
+		      const int64_t *strides)
 {
 	start(p, rank);
 	if (is_empty(width, rank, dims))
