@@ -69,6 +69,13 @@ struct recorder {
 	accel_buffer *memories[IN_OPERAND + ACCEL_PROGRAM_MAX_OPERANDS];
 };
 
+static accel_slice slice_of(const struct recorder *r, const struct op *op, size_t i)
+{
+	const struct cell *cell = op_cell(r->routine, op, i);
+
+	return (accel_slice){ r->memories[cell->memory], cell->offset, cell->size };
+}
+
 static accel_status record_host_node(accel_program *program, const struct op *op,
 				     const accel_slice *slices)
 {
@@ -89,16 +96,13 @@ static accel_status record_node(const struct recorder *r, const struct op *op)
 	char label[LABEL_SIZE];
 	accel_status status;
 
-	for (size_t i = 0; i < op->access_count; i++) {
-		const struct cell *cell = op_cell(r->routine, op, i);
-
-		slices[i] = (accel_slice){ r->memories[cell->memory], cell->offset, cell->size };
-	}
+	for (size_t i = 0; i < op->access_count; i++)
+		slices[i] = slice_of(r, op, i);
 	if (op->kind == OP_KERNEL)
 		status = accel_graph_add_call(graph, op->target,
 					      ACCEL_DESC(accel_bindings, slices, op->access_count));
 	else if (op->kind == OP_COPY)
-		status = accel_graph_add_copy(graph, slices[1], slices[0]);
+		status = accel_graph_add_copy(graph, slice_of(r, op, 1), slice_of(r, op, 0));
 	else
 		status = record_host_node(r->program, op, slices);
 	if (status) {

@@ -72,6 +72,7 @@ static accel_status create_on_device(struct loader *loader, struct target *targe
 	accel_status status;
 
 	desc.api_version = target->key.api_version ?: is_function ? ACCEL_API_ORIGINAL : 0;
+	/* NOLINTNEXTLINE(bugprone-sizeof-expression): its items are pointers */
 	if (!array_reserve(&loader->thunks, 1))
 		return fail_no_memory();
 	status = accel_thunk_create(loader->device, &desc, &thunk);

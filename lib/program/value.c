@@ -51,8 +51,8 @@ accel_status value_copy(const struct instr_site *site, const struct value *from,
 static accel_status stored_form(const struct instr_site *site, const struct form *form,
 				const struct form **stored)
 {
-	accel_dtype dtype = form->shape.dtype;
-	accel_shape shape = { dtype, 1, { (int64_t)(form->size / accel_dtype_size(dtype)) } };
+	uint32_t width = accel_dtype_size(form->shape.dtype) ?: 1;
+	accel_shape shape = { form->shape.dtype, 1, { (int64_t)(form->size / width) } };
 
 	return form_make(site, &shape, NULL, stored);
 }

@@ -89,7 +89,7 @@ TEST(program, runs_on_several_queues_and_outlives_its_handle)
 	}
 	/* The two buffers, and one workspace for each queue however many runs wait there. */
 	CHECK_EQ(memory_of(f.device).used,
-		 2 * RUNS * ROW + QUEUES * program_info(program).device_workspace);
+		 ROW * RUNS * 2 + QUEUES * program_info(program).device_workspace);
 	accel_program_destroy(program);
 	CHECK_OK(accel_event_signal(start, ACCEL_OK, NULL));
 	for (size_t i = 0; i < QUEUES; i++) {
@@ -98,7 +98,7 @@ TEST(program, runs_on_several_queues_and_outlives_its_handle)
 	}
 	for (int32_t i = 0; i < 4 * RUNS; i++)
 		CHECK_EQ(results[i], 4 * i * i - 2 * i);
-	EVENTUALLY(memory_of(f.device).used == 2 * RUNS * ROW);
+	EVENTUALLY(memory_of(f.device).used == ROW * RUNS * 2);
 	accel_event_destroy(start);
 	fixture_close(&f);
 }
@@ -264,7 +264,7 @@ TEST(program, moves_let_it_be_larger_than_the_device)
 	for (size_t i = 0; i < 2; i++) {
 		accel_program_info info = program_once(&f, texts[i], DATA(x, y));
 
-		CHECK(info.device_workspace <= 2 * LAYER);
+		CHECK(info.device_workspace <= 2 * (uint64_t)LAYER);
 		CHECK_EQ(info.host_workspace, (LAYERS - 1) * LAYER);
 		for (int32_t j = 0; j < LAYER / 4; j++)
 			CHECK_EQ(y[j], x[j] * ((2 << LAYERS) - 2));
