@@ -38,10 +38,10 @@ All three write padding as zeros, and ignore what the source's padding holds.
 The two sides must not overlap. They need no alignment, and an empty array's
 pointers may be NULL.
 
-Conversion between row-major order and tiles with long rows, such as T(8,128)
-with or without (2,1) or (4,1), runs near the speed of *memcpy*(3). Two tilings
-whose small tiles do not divide each other are converted a few elements at a
-time; going by way of row-major order is then faster.
+Conversion is fastest between row-major order and tiles with long rows, such as
+T(8,128) with or without (2,1) or (4,1), in an array that is many tiles wide. Two
+tilings whose small tiles do not divide each other are converted a few elements
+at a time; going by way of row-major order is then far faster.
 
 # ERRORS
 
