@@ -52,6 +52,7 @@ $(O)/.ready: | need-build
 # The library
 
 LIB_OBJS := $(call objects,lib/core/*.c lib/memory/*.c lib/thunk/*.c lib/program/*.c \
+	lib/profiler/*.c \
 	drv/transport/*.c)
 LIB_LIBS = $(call pkg_libs,liburing numa)
 TRANSPORT_CFLAGS = -Idrv $(call pkg_cflags,liburing)

@@ -12,6 +12,7 @@
 #include <accel/graph.h>
 #include <accel/module.h>
 #include <accel/numa.h>
+#include <accel/profiler.h>
 #include <accel/queue.h>
 #include <accel/shape.h>
 #include <accel/thunk.h>
