@@ -98,6 +98,15 @@ enum {
 	ACCEL_CAP_DISCRETE_MEMORY = 1 << 2,
 };
 
+/* What a device records for a profiler. */
+enum {
+	ACCEL_TRACE_KERNEL = 64,
+	ACCEL_TRACE_COPY,
+	ACCEL_TRACE_FILL,
+	ACCEL_TRACE_GRAPH,  /* a whole launch, around its nodes */
+	ACCEL_TRACE_PARKED, /* a queue waits for a fence or for the host */
+};
+
 /* XLA's custom-call API versions. The first three are the legacy ones, which have no types. */
 enum {
 	ACCEL_API_ORIGINAL = 1,

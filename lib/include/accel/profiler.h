@@ -10,9 +10,8 @@
 
 typedef struct accel_profiler accel_profiler;
 
-/* What an accel_trace_event was. More may come, so skip those that you do not know. */
+/* What the host records; <accel/types.h> has the device's. Skip kinds that you do not know. */
 enum {
-	/* On the host. */
 	ACCEL_TRACE_RANGE = 1, /* of accel_range_end() */
 	ACCEL_TRACE_SUBMIT,
 	ACCEL_TRACE_WAIT,
@@ -20,13 +19,6 @@ enum {
 	ACCEL_TRACE_FREE,
 	ACCEL_TRACE_HOST_CALL, /* a host call or a host computation */
 	ACCEL_TRACE_TRANSFER,  /* the host's part of a write, a read or a load */
-
-	/* On a device. */
-	ACCEL_TRACE_KERNEL = 64,
-	ACCEL_TRACE_COPY,
-	ACCEL_TRACE_FILL,
-	ACCEL_TRACE_GRAPH,  /* a whole launch, around its nodes */
-	ACCEL_TRACE_PARKED, /* a queue waits for a fence or for the host */
 };
 
 #define ACCEL_TRACE_ON_DEVICE(kind) ((kind) >= ACCEL_TRACE_KERNEL)
