@@ -9,6 +9,7 @@ SONAME := libaccel.so.0
 CFLAGS ?= -O2 -g
 OBJCOPY ?= objcopy
 PKG_CONFIG ?= pkg-config
+PROTOC_C ?= protoc-c
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wundef \
 	-Wformat=2 -Wno-format-nonliteral -Wno-unused-parameter -Wno-missing-field-initializers
@@ -52,14 +53,32 @@ $(O)/.ready: | need-build
 # The library
 
 LIB_OBJS := $(call objects,lib/core/*.c lib/memory/*.c lib/thunk/*.c lib/program/*.c \
-	lib/profiler/*.c \
+	lib/profiler/*.c lib/trace/*.c \
 	drv/transport/*.c)
-LIB_LIBS = $(call pkg_libs,liburing numa)
+LIB_LIBS = $(call pkg_libs,liburing numa libprotobuf-c)
 TRANSPORT_CFLAGS = -Idrv $(call pkg_cflags,liburing)
 
 $(O)/obj/lib/%.o: PART_CFLAGS = -Ilib/include -Ilib -Idrv $(call pkg_cflags,numa)
 $(O)/obj/drv/transport/%.o: PART_CFLAGS = $(TRANSPORT_CFLAGS) \
 	-DDEVICE_DIR='"$(abspath $(O))/lib/accel"'
+
+# The generated code declares nothing as visible, so it stays inside the library.
+XSPACE := $(O)/gen/xspace.pb-c
+XSPACE_CFLAGS = -isystem $(O)/gen $(call pkg_cflags,libprotobuf-c)
+LIB_OBJS += $(XSPACE).o
+
+$(O)/gen/%.pb-c.c $(O)/gen/%.pb-c.h: lib/trace/%.proto | $(O)/.ready
+	$(say) PROTO $<
+	@mkdir -p $(@D)
+	$(Q)$(PROTOC_C) --proto_path=$(<D) --c_out=$(@D) $<
+
+$(XSPACE).o: private PART_CFLAGS = $(XSPACE_CFLAGS)
+$(XSPACE).o: $(XSPACE).c Makefile
+	$(say) CC $<
+	$(Q)$(CC) $(ALL_CFLAGS) -c -o $@ $<
+
+$(O)/obj/lib/trace/%.o: PART_CFLAGS = -Ilib/include -Ilib -Idrv $(XSPACE_CFLAGS)
+$(call objects,lib/trace/xspace.c lib/trace/plugin.c tests/unit/trace*.c): $(XSPACE).h
 
 # nodelete: threads that have slept in the library run its destructor when they exit.
 define link_shared

@@ -7,6 +7,7 @@ TEST_LIBS = $(call pkg_libs,cunit) -lm
 $(O)/obj/tests/%.o: PART_CFLAGS = -Ilib/include -Itests $(call pkg_cflags,cunit) \
 	-DBUILD_DIR='"$(abspath $(O))"' -DSOURCE_DIR='"$(CURDIR)"' $(SUITE_CFLAGS)
 $(O)/obj/tests/unit/%.o: SUITE_CFLAGS = -Ilib -Idrv -Itools
+$(O)/obj/tests/unit/trace%.o: SUITE_CFLAGS = -Ilib -Idrv $(XSPACE_CFLAGS) $(call pkg_cflags,jansson)
 
 $(O)/tests/%.so: $(O)/obj/tests/modules/%.o
 	$(say) LD $@
@@ -28,7 +29,7 @@ endef
 $(O)/tests/unit: $(call objects,tools/accelctl/npy_*.c tools/accelctl/progress.c \
 		tools/accelctl/measure.c)
 $(O)/tests/unit: $(call objects,tests/unit/*.c) $(HARNESS_OBJS) $(LIB_OBJS)
-	$(call link_test,$(LIB_LIBS))
+	$(call link_test,$(LIB_LIBS) $(call pkg_libs,jansson))
 $(O)/tests/unit: $(call objects,drv/kernels/product.c drv/kernels/simd_*.c)
 
 $(O)/tests/conformance: $(call objects,tests/conformance/*.c) $(HARNESS_OBJS) $(RUNTIME)

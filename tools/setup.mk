@@ -6,7 +6,7 @@ VENV ?= $(O)/venv
 
 SETUP_GOALS := build install test test-clients test-model xla bench lint
 SETUP = CC='$(CC)' CXX='$(CXX)' CPPFLAGS='$(subst ','\'',$(CPPFLAGS))' OBJCOPY='$(OBJCOPY)' \
-	PKG_CONFIG='$(PKG_CONFIG)' PYTHON='$(PYTHON)' tools/setup
+	PKG_CONFIG='$(PKG_CONFIG)' PROTOC_C='$(PROTOC_C)' PYTHON='$(PYTHON)' tools/setup
 
 .PHONY: setup $(addprefix need-,$(SETUP_GOALS))
 

@@ -5,6 +5,7 @@
 #include "core/desc.h"
 #include "memory/buffer.h"
 #include "thunk/module.h"
+#include "trace/file.h"
 #include "transport/cpus.h"
 
 #include <stdlib.h>
@@ -256,7 +257,7 @@ accel_status accel_device_open(const char *name, const accel_device_options *opt
 		device_free(opened);
 		goto failed;
 	}
-	status = greet(opened) ?: choose_io(opened);
+	status = greet(opened) ?: choose_io(opened) ?: trace_from_environment();
 	if (status) {
 		shut_down(opened, 0);
 		goto failed;

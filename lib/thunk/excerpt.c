@@ -5,13 +5,12 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Bytes in the character at text; 0 if it is a control character or is not UTF-8. */
-static size_t printable_size(const unsigned char *text, size_t size)
+size_t utf8_size(const unsigned char *text, size_t size)
 {
-	static const uint32_t least[] = { [2] = 0xa0, [3] = 0x800, [4] = 0x10000 };
+	static const uint32_t least[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
 
 	if (*text < 0xc0 || *text >= 0xf8)
-		return *text >= ' ' && *text <= '~';
+		return *text < 0x80;
 
 	size_t length = 2 + (*text >= 0xe0) + (*text >= 0xf0);
 	uint32_t code = *text & (0x7fu >> length);
@@ -22,6 +21,16 @@ static size_t printable_size(const unsigned char *text, size_t size)
 		code = code << 6 | (text[i] & 0x3f);
 	}
 	if (code < least[length] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
+		return 0;
+	return length;
+}
+
+/* The same, and 0 for a control character. */
+static size_t printable_size(const unsigned char *text, size_t size)
+{
+	size_t length = utf8_size(text, size);
+
+	if (*text < ' ' || *text == 0x7f || (length == 2 && *text == 0xc2 && text[1] < 0xa0))
 		return 0;
 	return length;
 }

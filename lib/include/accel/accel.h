@@ -16,7 +16,7 @@
 #include <accel/queue.h>
 #include <accel/shape.h>
 #include <accel/thunk.h>
-#include <accel/trace.h>
+#include <accel/trace_file.h>
 #include <accel/transfer.h>
 
 #endif

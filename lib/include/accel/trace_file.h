@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* A profiler's events for other tools: trace files, and a plug-in for XLA's profiler. */
-#ifndef ACCEL_TRACE_H
-#define ACCEL_TRACE_H
+#ifndef ACCEL_TRACE_FILE_H
+#define ACCEL_TRACE_FILE_H
 
 #include <accel/profiler.h>
 
