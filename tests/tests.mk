@@ -44,7 +44,7 @@ $(O)/tests/conformance-thread: $(call objects,tests/conformance/*.c tests/thread
 		$(filter-out %/child.o %/linux/main.o %/linux/crash.o,$(LIB_OBJS) $(PORT_OBJS))
 	$(call link_test,-rdynamic $(LIB_LIBS))
 
-$(O)/tests/faults: $(call objects,tests/faults/*.c) $(HARNESS_OBJS) $(RUNTIME)
+$(O)/tests/faults: $(call objects,tests/faults/*.c) $(HARNESS_OBJS) $(RUNTIME) $(O)/bin/accelctl
 	$(call link_test,$(USE_LIB))
 
 $(O)/tests/accelctl: $(call objects,tests/accelctl/*.c) $(HARNESS_OBJS) $(RUNTIME) $(O)/bin/accelctl
