@@ -51,13 +51,15 @@ $(O)/.ready: | need-build
 
 # The library
 
-LIB_OBJS := $(call objects,lib/core/*.c lib/memory/*.c lib/thunk/*.c lib/program/*.c \
-	lib/profiler/*.c \
-	drv/transport/*.c)
-LIB_LIBS = $(call pkg_libs,liburing numa)
+COMMON_OBJS := $(call objects,drv/common/*.c)
+HOST_PORT := $(O)/obj/host-port.o
+LIB_PARTS := lib/core lib/memory lib/thunk lib/program lib/profiler drv/transport
+LIB_OBJS := $(COMMON_OBJS) $(HOST_PORT) $(call objects,$(LIB_PARTS:%=%/*.c))
+LIB_LIBS = $(call pkg_libs,liburing numa) -lm
 TRANSPORT_CFLAGS = -Idrv $(call pkg_cflags,liburing)
 
 $(O)/obj/lib/%.o: PART_CFLAGS = -Ilib/include -Ilib -Idrv $(call pkg_cflags,numa)
+$(O)/obj/drv/common/%.o: PART_CFLAGS = -ffreestanding -fbuiltin
 $(O)/obj/drv/transport/%.o: PART_CFLAGS = $(TRANSPORT_CFLAGS) \
 	-DDEVICE_DIR='"$(abspath $(O))/lib/accel"'
 
@@ -95,13 +97,14 @@ $(O)/obj/drv/firmware/%.o: PART_CFLAGS = -Idrv -ffreestanding -fbuiltin \
 	-DFIRMWARE_VERSION='"$(VERSION)"'
 $(O)/obj/drv/ports/%.o: PART_CFLAGS = -Idrv
 $(O)/obj/drv/kernels/%.o: PART_CFLAGS = $(call pkg_cflags,openblas)
+$(call objects,drv/kernels/arithmetic.c drv/kernels/convert.c): PART_CFLAGS = -ftree-vectorize
 
 # It exports the XlaCustomCallStatus functions to modules.
 $(O)/lib/accel/accel-soft: $(FIRMWARE_OBJS) $(PORT_OBJS)
 	$(say) LD $@
 	$(Q)$(LINK) -rdynamic -o $@ $^ -lm
 
-$(O)/lib/accel/builtin.so: $(KERNEL_OBJS)
+$(O)/lib/accel/builtin.so: $(KERNEL_OBJS) $(COMMON_OBJS)
 	$(say) LD $@
 	$(Q)$(LINK) -shared -o $@ $^ $(call pkg_libs,openblas) -lm
 
@@ -149,6 +152,7 @@ endef
 help:
 	@:$(info $(HELP))
 
+include drv/ports/host/host.mk
 include tools/setup.mk
 include tests/tests.mk
 include docs/examples/examples.mk

@@ -9,6 +9,7 @@ enum option_id {
 	OPTION_DEVICE,
 	OPTION_OUTPUT,
 	OPTION_MODULE,
+	OPTION_HOST_MODULE,
 	OPTION_CONFIG,
 	OPTION_CONFIG_FILE,
 	OPTION_RESULT,
@@ -16,6 +17,9 @@ enum option_id {
 	OPTION_TUPLE,
 	OPTION_REPEAT,
 	OPTION_TIMEOUT,
+	OPTION_PASS,
+	OPTION_THREAD,
+	OPTION_NO_PASSES,
 	OPTION_JSON,
 	OPTION_HELP,
 	OPTION_VERSION,
@@ -23,6 +27,9 @@ enum option_id {
 };
 
 #define OPTION(name) (1u << OPTION_##name)
+
+/* Those that only a program takes. */
+#define PROGRAM_OPTIONS (OPTION(HOST_MODULE) | OPTION(NO_PASSES))
 
 /* The most calls that --repeat times. Each takes eight bytes until the end. */
 #define MAX_REPEAT 100000000
@@ -38,13 +45,17 @@ struct options {
 	struct words operands; /* those after the command */
 	size_t trailing;       /* how many of the last operands directly follow the last -o FILE */
 
-	const char *device; /* NULL: the default */
-	const char *module; /* NULL: the built-in kernels */
+	const char *device;   /* NULL: the default */
+	const char *module;   /* NULL: the built-in kernels */
+	struct words modules; /* all of them, as a program may have several */
+	const char *host_module;
 	const char *config;
 	const char *config_file;
 	uint32_t api_version; /* 0 unless given */
 	struct words outputs;
 	struct words results;
+	struct words passes;
+	struct words threads;
 	uint64_t repeat; /* 0 unless given */
 	uint64_t timeout_ns;
 	bool json;

@@ -10,9 +10,12 @@
 #include <accel/event.h>
 #include <accel/fence.h>
 #include <accel/graph.h>
+#include <accel/hlo.h>
+#include <accel/layout.h>
 #include <accel/module.h>
 #include <accel/numa.h>
 #include <accel/profiler.h>
+#include <accel/program.h>
 #include <accel/queue.h>
 #include <accel/shape.h>
 #include <accel/thunk.h>

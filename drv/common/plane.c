@@ -1,0 +1,178 @@
+/* SPDX-License-Identifier: MIT */
+/* The loops that need no shuffle, and the choice among all of them. */
+#include "plane.h"
+
+/* A transpose goes through a block of this many rows and bytes, which stays in the first cache. */
+#define BLOCK_ROWS 64
+#define BLOCK_WIDTH INT64_C(256)
+
+/* Wide vectors leave more of a row to the plain loop, which only a long row makes up for. */
+#define WIDE_ROW 64
+
+__attribute__((always_inline)) static inline void copy_units(const struct plane *p, char *to,
+							     const char *from, int64_t unit)
+{
+	/* A very short row, such as a pixel's channels, makes a poor inner loop. */
+	bool across = p->x.count < 4 && p->y.count > p->x.count;
+	struct box_axis inner = across ? p->y : p->x;
+	struct box_axis outer = across ? p->x : p->y;
+
+	for (int64_t j = 0; j < outer.count; j++) {
+		for (int64_t i = 0; i < inner.count; i++)
+			__builtin_memcpy(to + j * outer.to + i * inner.to,
+					 from + j * outer.from + i * inner.from, (size_t)unit);
+	}
+}
+
+static void plane_copy(const struct plane *p, char *to, const char *from)
+{
+	switch (p->unit) {
+	case 1:
+		copy_units(p, to, from, 1);
+		break;
+	case 2:
+		copy_units(p, to, from, 2);
+		break;
+	case 4:
+		copy_units(p, to, from, 4);
+		break;
+	case 8:
+		copy_units(p, to, from, 8);
+		break;
+	case 16:
+		copy_units(p, to, from, 16);
+		break;
+	default:
+		copy_units(p, to, from, p->unit);
+		break;
+	}
+}
+
+void plane_copy_rest(const struct plane *p, char *to, const char *from, int64_t x, int64_t y)
+{
+	struct plane rest = *p;
+
+	rest.x.count -= x;
+	rest.y.count -= y;
+	if (rest.x.count && rest.y.count)
+		plane_copy(&rest, to + x * p->x.to + y * p->y.to,
+			   from + x * p->x.from + y * p->y.from);
+}
+
+static inline void stream_one_line(char *to, const char *from)
+{
+#pragma GCC unroll 4
+	for (int64_t i = 0; i < CACHE_LINE; i += LANE)
+		stream_lane(to + i, from + i);
+}
+
+static inline void move_one_line(char *to, const char *from)
+{
+	char line[CACHE_LINE];
+
+	__builtin_memcpy(line, from, sizeof(line));
+	__builtin_memcpy(to, line, sizeof(line));
+}
+
+static void stream_run(struct writer *w, char *to, const char *from, int64_t unit)
+{
+	/* Stores that follow each other still fill whole lines, so these need no writer. */
+	if (!(((uintptr_t)to | (uint64_t)unit) % LANE)) {
+		for (int64_t i = 0; i < unit; i += LANE)
+			stream_lane(to + i, from + i);
+		return;
+	}
+	for (int64_t at = 0, size; at < unit; at += size) {
+		size = least(unit - at, WRITER_PIECE);
+		__builtin_memcpy(writer_begin(w, to + at), from + at, (size_t)size);
+		writer_end(w, size, stream_one_line, move_one_line);
+	}
+}
+
+/* For long units, such as the rows of a tile. */
+static void stream_runs(const struct plane *p, char *to, const char *from)
+{
+	struct plane q = *p;
+
+	for (int64_t y = 0; y < q.y.count; y++) {
+		for (int64_t x = 0; x < q.x.count; x++)
+			stream_run(q.writers, to + y * q.y.to + x * q.x.to,
+				   from + y * q.y.from + x * q.x.from, q.unit);
+	}
+}
+
+/* For vectors along an axis of this many units. NULL if there are none for the unit. */
+static const struct plane_loops *vector_loops(const struct plane *p, int64_t count)
+{
+	int order = __builtin_ctzll((uint64_t)p->unit);
+
+	if (p->unit != INT64_C(1) << order || p->unit > 8 || count * p->unit < LANE)
+		return NULL;
+#ifdef __x86_64__
+	if (count * p->unit >= WIDE_ROW && !p->portable && __builtin_cpu_supports("avx2"))
+		return &plane_avx2[order];
+#endif
+	return &plane_portable[order];
+}
+
+/* Both sides move in whole lines, even where their strides put all rows in one set of the cache. */
+static void transpose_blocks(const struct plane *p, char *to, const char *from)
+{
+	_Alignas(CACHE_LINE) char block[BLOCK_ROWS * BLOCK_WIDTH];
+	const struct plane_loops *loops = vector_loops(p, p->x.count);
+	plane_fn *gather = loops ? loops->transpose : plane_copy;
+	/* A narrow first block puts the edges of the others between lines. */
+	int64_t width = (BLOCK_WIDTH - (int64_t)((uintptr_t)to % CACHE_LINE)) / p->unit;
+	struct plane in = { p->unit, p->x, { 0, BLOCK_WIDTH, p->y.from } };
+	struct plane out = { .x = { 0, p->y.to, BLOCK_WIDTH }, .y = { 1 }, .writers = p->writers };
+
+	for (int64_t x = 0; x < p->x.count; x += in.x.count, width = BLOCK_WIDTH / p->unit) {
+		in.x.count = least(width, p->x.count - x);
+		out.unit = in.x.count * p->unit;
+		for (int64_t y = 0; y < p->y.count; y += BLOCK_ROWS) {
+			char *corner = to + x * p->unit + y * p->y.to;
+			uint64_t edges = (uintptr_t)corner | (uint64_t)(p->y.to | out.unit);
+
+			out.x.count = in.y.count = least(BLOCK_ROWS, p->y.count - y);
+			gather(&in, block, from + x * p->x.from + y * p->unit);
+			if (p->writers && !(edges % CACHE_LINE))
+				stream_runs(&out, corner, block);
+			else
+				plane_copy(&out, corner, block);
+		}
+	}
+}
+
+/* Whether `few` is an axis of 2 or 4 units that lie side by side, with no gap to the next such. */
+static bool interleaved(const struct plane *p, const struct box_axis *few, int64_t next)
+{
+	return (few->count == 2 || few->count == PLANE_WAYS) && next == few->count * p->unit;
+}
+
+/* The source is contiguous along y, and the destination along x. */
+static plane_fn *choose_transpose(const struct plane *p)
+{
+	const struct plane_loops *along_x = vector_loops(p, p->x.count);
+	const struct plane_loops *along_y = vector_loops(p, p->y.count);
+
+	if (along_y && interleaved(p, &p->x, p->y.to))
+		return along_y->interleave[p->x.count / PLANE_WAYS];
+	if (along_x && interleaved(p, &p->y, p->x.from))
+		return along_x->deinterleave[p->y.count / PLANE_WAYS];
+	if (p->x.count * p->unit > CACHE_LINE && p->y.count * p->unit >= LANE)
+		return transpose_blocks;
+	return along_x ? along_x->transpose : plane_copy;
+}
+
+plane_fn *plane_choose(const struct plane *p)
+{
+	const struct plane_loops *loops = vector_loops(p, p->x.count);
+
+	if (p->unit >= CACHE_LINE)
+		return p->writers ? stream_runs : plane_copy;
+	if (p->x.to == p->unit && !p->x.from && loops)
+		return loops->fill;
+	if (p->x.to == p->unit && p->y.from == p->unit)
+		return choose_transpose(p);
+	return plane_copy;
+}
