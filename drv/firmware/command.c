@@ -3,7 +3,7 @@
 #include "firmware/queue.h"
 
 #define ANY_COUNT UINT32_MAX
-#define KNOWN_FLAGS (ACCEL_COMMAND_CLEAR | ACCEL_COMMAND_STREAM)
+#define KNOWN_FLAGS (ACCEL_COMMAND_CLEAR | ACCEL_COMMAND_STREAM | ACCEL_COMMAND_TRACE)
 
 static accel_status resume_call(struct fw_queue *queue)
 {

@@ -84,6 +84,7 @@ static accel_status hello(struct fw *fw, const struct accel_request *request,
 	reply->hello.protocol = ACCEL_PROTOCOL;
 	text_append(reply->hello.firmware, sizeof(reply->hello.firmware), "%s", FIRMWARE_VERSION);
 	fw->threads = reply->hello.threads;
+	fw->log = port_trace_log(fw->port);
 	return ACCEL_OK;
 }
 

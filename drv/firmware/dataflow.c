@@ -190,7 +190,7 @@ static void collect(struct fw_dataflow *flow)
 	for (struct lane **link = &flow->deferred; *link;) {
 		struct lane *lane = *link;
 
-		status = fw_frame_resume(&lane->frame);
+		status = fw_node_resume(lane->node, &lane->frame);
 		if (status < 0) {
 			link = &lane->next;
 			continue;

@@ -17,7 +17,8 @@ enum fw_kind {
 
 struct fw {
 	struct port *port;
-	uint32_t threads;	 /* 0 until the host has said hello */
+	uint32_t threads; /* 0 until the host has said hello */
+	struct accel_log *log;
 	struct port_lock fences; /* for what queues read of each other; before a queue's lock */
 	struct fw_table tables[FW_KIND_COUNT];
 };
@@ -36,7 +37,8 @@ struct fw_thunk {
 	int64_t *dims; /* what operands point into */
 	uint32_t arg_count;
 	uint32_t operand_count;
-	uint32_t dim_count;  /* the ACCEL_DIM()s that a call supplies */
+	uint32_t dim_count; /* the ACCEL_DIM()s that a call supplies */
+	uint32_t label;
 	uint32_t total_rank; /* of all operands */
 	accel_tensor operands[];
 };

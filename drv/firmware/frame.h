@@ -28,6 +28,8 @@ struct fw_frame {
 	bool finished;	     /* publishes status */
 	accel_status status; /* given to accel_call_finish() */
 
+	uint64_t began; /* the graph node that it is running, if that is traced; else 0 */
+
 	struct fw_block scratch;
 	struct fw_block shapes; /* the real dimensions of a call with ACCEL_DIM()s */
 	uint32_t next_text;

@@ -63,6 +63,12 @@ struct fw_launch {
 accel_status fw_node_run(const struct fw_launch *launch, const struct fw_node *node,
 			 struct fw_frame *frame);
 
+/* Asks again after that, as fw_frame_resume() does. */
+accel_status fw_node_resume(const struct fw_node *node, struct fw_frame *frame);
+
+/* Records a node that has ended, which frame->began says is traced. */
+void fw_trace_node(const struct fw_node *node, struct fw_frame *frame, accel_status status);
+
 /* Puts the node's label or number before the cause of its failure, which may be `message`. */
 accel_status fw_node_blame(char *message, const struct fw_graph *graph, const struct fw_node *node,
 			   accel_status status, const char *cause);

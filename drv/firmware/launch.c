@@ -36,8 +36,8 @@ accel_status fw_node_blame(char *message, const struct fw_graph *graph, const st
 	return fw_fail(message, status, "graph node %u: %s", node->number, copy);
 }
 
-accel_status fw_node_run(const struct fw_launch *launch, const struct fw_node *node,
-			 struct fw_frame *frame)
+static inline accel_status execute(const struct fw_launch *launch, const struct fw_node *node,
+				   struct fw_frame *frame)
 {
 	accel_tensor *operands = frame->operands;
 
@@ -56,6 +56,26 @@ accel_status fw_node_run(const struct fw_launch *launch, const struct fw_node *n
 	else if (node->op == ACCEL_OP_FILL)
 		fw_fill(frame->fw, operands[0].data, operands[0].count, node->word);
 	return ACCEL_OK;
+}
+
+static accel_status traced(const struct fw_node *node, struct fw_frame *frame, accel_status status)
+{
+	if (frame->began && status >= 0)
+		fw_trace_node(node, frame, status);
+	return status;
+}
+
+accel_status fw_node_run(const struct fw_launch *launch, const struct fw_node *node,
+			 struct fw_frame *frame)
+{
+	if (launch->queue->began)
+		frame->began = port_clock_ns();
+	return traced(node, frame, execute(launch, node, frame));
+}
+
+accel_status fw_node_resume(const struct fw_node *node, struct fw_frame *frame)
+{
+	return traced(node, frame, fw_frame_resume(frame));
 }
 
 static accel_status start_node(struct fw_queue *queue, const struct fw_node *node)
@@ -88,10 +108,11 @@ static accel_status continue_in_order(struct fw_queue *queue, accel_status statu
 static accel_status resume_in_order(struct fw_queue *queue)
 {
 	const struct fw_launch *launch = queue->launch;
+	const struct fw_node *node = launch->graph->nodes[launch->cursor - 1];
 
-	if (launch->graph->nodes[launch->cursor - 1]->op == ACCEL_OP_HOST)
+	if (node->op == ACCEL_OP_HOST)
 		return continue_in_order(queue, fw_host_answer(queue, 0, queue->frame.message));
-	return continue_in_order(queue, fw_frame_resume(&queue->frame));
+	return continue_in_order(queue, fw_node_resume(node, &queue->frame));
 }
 
 static accel_status resolve_memories(struct fw_launch *launch)

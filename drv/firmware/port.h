@@ -72,8 +72,14 @@ struct port_lock {
 void port_lock(struct port_lock *lock);
 void port_unlock(struct port_lock *lock);
 
-/* Monotonic. */
+/* The host's CLOCK_MONOTONIC, or as near as the port can come. */
 uint64_t port_clock_ns(void);
+
+/* The host's NUMA node that this thread runs on, or -1. */
+int port_node(void);
+
+/* The log in the device's page, after port_start(). */
+struct accel_log *port_trace_log(struct port *port);
 
 /* As vsnprintf. */
 void port_format(char *text, size_t size, const char *format, va_list args);

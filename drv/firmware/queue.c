@@ -74,6 +74,9 @@ static enum fw_step conclude(struct fw_queue *queue, accel_status status)
 	if (status < 0)
 		return status == FW_PENDING ? FW_EMPTY : FW_PARKED;
 	queue->resume = NULL;
+	/* Before its end shows, so that whoever has waited for it finds the record. */
+	if (queue->began)
+		fw_trace_command(queue, status);
 	if (status || queue->failed)
 		write_completion(queue, status);
 	retire(queue);
@@ -104,6 +107,10 @@ enum fw_step fw_queue_step(struct fw_queue *queue)
 		return conclude(queue, fw_fail(queue->frame.message, ACCEL_CANCELLED,
 					       "cancelled before it started"));
 	accel_write_once(&queue->ring.header->executed, ++queue->executed);
+	if (ACCEL_HEADER_FLAGS(header) & ACCEL_COMMAND_TRACE) {
+		queue->header = header;
+		queue->began = port_clock_ns();
+	}
 	return conclude(queue, fw_command_start(queue, header));
 }
 
@@ -212,6 +219,7 @@ accel_status fw_queue_create(struct fw *fw, const struct accel_request *request,
 		return fw_no_memory(reply->message);
 	queue->ring = accel_ring_at(memory, depth);
 	queue->fw = fw;
+	queue->label = request->queue.label;
 	queue->next = request->queue.first_seq;
 	queue->done = queue->next - 1;
 	queue->marks = (struct fw_mark *)(queue + 1);

@@ -20,6 +20,11 @@ struct fw_queue {
 	uint64_t seq;  /* of the current command */
 	bool failed;   /* the latest completion was a failure, so commands are aborted */
 	bool streaming;
+	uint32_t label;
+
+	/* Of the current command, if it is traced. */
+	uint64_t began; /* else 0 */
+	uint64_t header;
 
 	/* While the current command is pending: how to ask again whether it has ended. */
 	accel_status (*resume)(struct fw_queue *queue);
@@ -65,6 +70,9 @@ static inline bool fw_queue_cancelled(const struct fw_queue *queue)
 /* Asks the host for a step of the current command. Then its status, or FW_PENDING_LONG. */
 void fw_host_ask(struct fw_queue *queue, uint32_t channel, uint32_t step);
 accel_status fw_host_answer(struct fw_queue *queue, uint32_t channel, char *message);
+
+/* Records the current command, which has ended. */
+void fw_trace_command(struct fw_queue *queue, accel_status status);
 
 /* ACCEL_OP_WAIT, for queue->awaited. */
 accel_status fw_fence_resume(struct fw_queue *queue);

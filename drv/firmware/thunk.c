@@ -206,6 +206,7 @@ accel_status fw_thunk_create(struct fw *fw, const struct accel_request *request,
 	__builtin_memcpy(thunk->config, (char *)data + shapes_size, config_size);
 	thunk->arg_count = request->thunk.arg_count;
 	thunk->operand_count = count;
+	thunk->label = request->thunk.label;
 	draft->thunk = thunk;
 
 	fw_frame_init(&draft->frame, fw, NULL);

@@ -4,6 +4,7 @@
 
 #include "core/desc.h"
 #include "memory/buffer.h"
+#include "profiler/collect.h"
 #include "thunk/module.h"
 #include "transport/cpus.h"
 
@@ -133,10 +134,12 @@ static accel_status greet(accel_device *device)
 static accel_device *device_new(const struct device_name *name, const accel_device_options *options,
 				const struct placement *placement)
 {
+	static atomic_uint opened;
 	accel_device *device = calloc(1, sizeof(*device));
 
 	if (!device)
 		return NULL;
+	device->number = ++opened;
 	device->name = *name;
 	device->placement = *placement;
 	device->options.control_timeout_ns = options->control_timeout_ns ?: DEFAULT_CONTROL_TIMEOUT;
@@ -218,6 +221,7 @@ static void shut_down(accel_device *device, uint64_t timeout)
 	device_wake_service(device);
 	device_unlock(device);
 	pthread_join(device->service, NULL);
+	collector_remove_device(device);
 
 	device_lock(device);
 	await_quiet(device, now_ns() + LAST_CALLBACKS_TIMEOUT);
@@ -260,6 +264,7 @@ accel_status accel_device_open(const char *name, const accel_device_options *opt
 		device_free(opened);
 		goto failed;
 	}
+	collector_add_device(opened);
 	status = greet(opened) ?: choose_io(opened);
 	if (status) {
 		shut_down(opened, 0);

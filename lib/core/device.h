@@ -13,6 +13,7 @@
 #include "memory/lane.h"
 #include "memory/placement.h"
 #include "memory/pools.h"
+#include "profiler/source.h"
 #include "transport/clock.h"
 #include "transport/error.h"
 #include "transport/fd.h"
@@ -28,6 +29,7 @@ struct accel_device {
 	unsigned generation;
 
 	/* Fixed once it is open. */
+	uint32_t number; /* in a trace */
 	bool use_ring;
 	int ring_error;
 	uint32_t spin_ns;
@@ -58,6 +60,8 @@ struct accel_device {
 	bool drained;
 	accel_status ended; /* once the device has stopped: the status of the work that it left */
 	accel_queue *queues[ACCEL_MAX_QUEUES];
+
+	struct source source; /* the collector's */
 
 	/* Needs no lock. It is large, so it stays clear of what the fast path reads. */
 	struct placement placement;

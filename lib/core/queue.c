@@ -47,11 +47,13 @@ static const struct object_type queue_type = {
 
 accel_queue *queue_new(void)
 {
+	static atomic_uint created;
 	accel_queue *queue = aligned_alloc(_Alignof(accel_queue), sizeof(*queue));
 
 	if (!queue)
 		return NULL;
 	memset(queue, 0, sizeof(*queue));
+	queue->number = ++created;
 	queue->holds = 1;
 	queue->doorbell = -1;
 	queue->waiter_line = -1;
@@ -69,7 +71,7 @@ static accel_status connect_rings(accel_queue *queue, uint32_t depth, bool polla
 {
 	struct message message = {
 		.request.op = ACCEL_REQUEST_QUEUE_CREATE,
-		.request.queue = { .first_seq = 1, .depth = depth },
+		.request.queue = { .first_seq = 1, .depth = depth, .label = queue->number },
 		.handle_count = pollable ? 3 : 2,
 	};
 	int *events[] = { &queue->doorbell, &queue->waiter_line, &queue->poll_line };

@@ -5,6 +5,7 @@
 
 #include "core/device.h"
 #include "core/history.h"
+#include "profiler/record.h"
 
 #include <accel/queue.h>
 
@@ -24,6 +25,7 @@ struct accel_queue {
 	struct arena *arena;
 	uint64_t bit; /* in a struct usage */
 	uint64_t submit_timeout_ns;
+	uint32_t number; /* in a trace */
 	bool nonblocking;
 	bool is_event; /* it has no twin: see event.c */
 	int doorbell;
@@ -90,6 +92,13 @@ static inline uint64_t queue_submitted(const accel_queue *queue)
 static inline uint64_t queue_peek(const accel_queue *queue)
 {
 	return accel_read_once(&queue->ring.header->done);
+}
+
+/* What a trace says of a fence. Take it while the queue is sure to last. */
+static inline struct span fence_span(uint8_t kind, accel_fence fence)
+{
+	return (struct span){ kind, .device = fence.queue->object.device->number,
+			      .queue = fence.queue->number, .seq = fence.seq };
 }
 
 /* Submits one command, whole or not at all. fence may be NULL. */

@@ -60,9 +60,9 @@ static bool announce(accel_queue *queue, uint64_t first)
 }
 
 /* Under the submit lock, which it drops, and with room. Returns the command's seq. */
-static inline uint64_t push_and_unlock(accel_queue *queue, uint8_t op, uint32_t object,
-				       const uint64_t *words, uint32_t count)
+static inline uint64_t push_and_unlock(accel_queue *queue, uint64_t header, const uint64_t *words)
 {
+	uint32_t count = ACCEL_HEADER_WORDS(header);
 	uint32_t slots = accel_slots_for(count);
 	uint64_t first = queue_submitted(queue) + 1;
 	bool must_ring;
@@ -71,8 +71,7 @@ static inline uint64_t push_and_unlock(accel_queue *queue, uint8_t op, uint32_t 
 	    STREAM_LENGTH)
 		queue->submit.next_flags |= ACCEL_COMMAND_STREAM;
 	atomic_store_explicit(&queue->submit.seq, first + slots - 1, memory_order_relaxed);
-	write_slots(queue, first,
-		    accel_header(op, queue->submit.next_flags, (uint16_t)count, object), words,
+	write_slots(queue, first, header | accel_header(0, queue->submit.next_flags, 0, 0), words,
 		    count);
 	must_ring = announce(queue, first);
 	queue->submit.next_flags = 0;
@@ -87,35 +86,57 @@ static inline uint64_t push_and_unlock(accel_queue *queue, uint8_t op, uint32_t 
 }
 
 /* Under the submit lock, which it drops. */
-__attribute__((noinline)) static accel_status push_when_room(accel_queue *queue, uint8_t op,
-							     uint32_t object, const uint64_t *words,
-							     uint32_t count, uint64_t *seq)
+__attribute__((noinline)) static accel_status push_when_room(accel_queue *queue, uint64_t header,
+							     const uint64_t *words, uint64_t *seq)
 {
 	struct sleep sleep = { 0 };
 	accel_status status;
 
 	queue_hold(queue);
-	status = queue_make_room(queue, accel_slots_for(count), &sleep);
+	status = queue_make_room(queue, accel_slots_for(ACCEL_HEADER_WORDS(header)), &sleep);
 	if (status)
 		pthread_mutex_unlock(&queue->submit.lock);
 	else
-		*seq = push_and_unlock(queue, op, object, words, count);
+		*seq = push_and_unlock(queue, header, words);
 	sleep_end(&sleep);
 	queue_drop(queue);
 	return status;
 }
 
+static inline accel_status push(accel_queue *queue, uint64_t header, const uint64_t *words,
+				uint64_t *seq)
+{
+	pthread_mutex_lock(&queue->submit.lock);
+	if (queue_submitted(queue) + accel_slots_for(ACCEL_HEADER_WORDS(header)) >
+	    queue->submit.limit)
+		return push_when_room(queue, header, words, seq);
+	*seq = push_and_unlock(queue, header, words);
+	return ACCEL_OK;
+}
+
+__attribute__((noinline)) static accel_status push_traced(accel_queue *queue, uint64_t header,
+							  const uint64_t *words, uint64_t began,
+							  uint64_t *seq)
+{
+	struct span span = fence_span(ACCEL_TRACE_SUBMIT, (accel_fence){ queue });
+
+	span.name = ACCEL_HEADER_OP(header);
+	span.status =
+		push(queue, header | accel_header(0, ACCEL_COMMAND_TRACE, 0, 0), words, &span.seq);
+	trace_end(began, span);
+	*seq = span.seq;
+	return span.status;
+}
+
 accel_status queue_push(accel_queue *queue, uint8_t op, uint32_t object, const uint64_t *words,
 			uint32_t count, accel_fence *fence)
 {
-	accel_status status = ACCEL_OK;
+	uint64_t header = accel_header(op, 0, (uint16_t)count, object);
+	uint64_t began = trace_begin();
 	uint64_t seq;
+	accel_status status = began ? push_traced(queue, header, words, began, &seq)
+				    : push(queue, header, words, &seq);
 
-	pthread_mutex_lock(&queue->submit.lock);
-	if (queue_submitted(queue) + accel_slots_for(count) <= queue->submit.limit)
-		seq = push_and_unlock(queue, op, object, words, count);
-	else
-		status = push_when_room(queue, op, object, words, count, &seq);
 	if (fence && !status)
 		*fence = (accel_fence){ queue, seq };
 	return status;

@@ -103,6 +103,7 @@ static void call_function(struct errand *errand)
 
 	queue->pins++;
 	device_unlock(device);
+	trace_enter_step(fence_span(0, (accel_fence){ queue, step->end.seq }));
 	status = step->run(step, errand->number, message);
 	message[sizeof(message) - 1] = '\0';
 	if (status && !message[0])

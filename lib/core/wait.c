@@ -158,7 +158,17 @@ static void drop_all(const accel_fence *fences, size_t count)
 		queue_drop(fences[i].queue);
 }
 
-accel_status accel_wait_all(const accel_fence *fences, size_t count, uint64_t timeout_ns)
+/* While the fence's queue is held. */
+static void trace_wait(uint64_t began, accel_fence fence, accel_status status)
+{
+	struct span span = fence_span(ACCEL_TRACE_WAIT, fence);
+
+	span.status = status;
+	trace_end(began, span);
+}
+
+static accel_status wait_all(const accel_fence *fences, size_t count, uint64_t timeout_ns,
+			     uint64_t began)
 {
 	struct sleep sleep = { deadline_after(now_ns(), timeout_ns) };
 	accel_status status = hold_all(fences, count);
@@ -173,22 +183,33 @@ accel_status accel_wait_all(const accel_fence *fences, size_t count, uint64_t ti
 		status = not_yet(status);
 	for (size_t i = 0; !status && i < count; i++)
 		status = fence_status(fences[i]);
+	if (began && count && timeout_ns)
+		trace_wait(began, fences[count - 1], status);
 	drop_all(fences, count);
 	return status;
+}
+
+accel_status accel_wait_all(const accel_fence *fences, size_t count, uint64_t timeout_ns)
+{
+	return wait_all(fences, count, timeout_ns, trace_begin());
 }
 
 accel_status accel_wait(accel_fence fence, uint64_t timeout_ns)
 {
 	accel_queue *queue = fence.queue;
 	accel_status status = fence_check(fence);
+	uint64_t began = trace_begin();
 
 	if (status)
 		return status;
+	if (!timeout_ns || !atomic_load_explicit(&queue->wait.spin_ns, memory_order_relaxed) ||
+	    !poll_briefly(queue, fence.seq))
+		return wait_all(&fence, 1, timeout_ns, began);
 	/* The usual wait ends here, without so much as a look at the clock. */
-	if (timeout_ns && atomic_load_explicit(&queue->wait.spin_ns, memory_order_relaxed) &&
-	    poll_briefly(queue, fence.seq))
-		return fence_status(fence);
-	return accel_wait_all(&fence, 1, timeout_ns);
+	status = fence_status(fence);
+	if (began)
+		trace_wait(began, fence, status);
+	return status;
 }
 
 static accel_status await_any(const accel_fence *fences, size_t count, uint64_t timeout_ns)
@@ -222,6 +243,7 @@ static accel_status await_any(const accel_fence *fences, size_t count, uint64_t 
 accel_status accel_wait_any(const accel_fence *fences, size_t count, uint64_t timeout_ns,
 			    size_t *index)
 {
+	uint64_t began = trace_begin();
 	accel_status status;
 
 	if (!index)
@@ -237,6 +259,8 @@ accel_status accel_wait_any(const accel_fence *fences, size_t count, uint64_t ti
 		*index = first_ended(fences, count);
 		status = fence_status(fences[*index]);
 	}
+	if (began && timeout_ns)
+		trace_wait(began, fences[*index % count], status);
 	drop_all(fences, count);
 	return status;
 }

@@ -195,6 +195,7 @@ static accel_status create_in_order(accel_queue *queue, const accel_buffer_desc 
 static accel_status allocate(accel_device *device, accel_queue *queue,
 			     const accel_buffer_desc *desc, accel_buffer **buffer)
 {
+	uint64_t began = trace_begin();
 	accel_buffer_desc known;
 	accel_status status = desc ? buffer_read_desc(device, desc, &known)
 				   : fail(ACCEL_INVALID_ARGUMENT, "the buffer's desc is NULL");
@@ -204,6 +205,9 @@ static accel_status allocate(accel_device *device, accel_queue *queue,
 	device_lock(device);
 	status = queue ? create_in_order(queue, &known, buffer) : create(device, &known, buffer);
 	device_unlock(device);
+	if (began)
+		trace_end(began, (struct span){ ACCEL_TRACE_ALLOC, status, device->number,
+						.bytes = known.size });
 	return status;
 }
 
@@ -250,13 +254,16 @@ static bool is_reusable(const accel_buffer *buffer, const accel_queue *queue)
 static accel_status destroy(accel_queue *queue, accel_buffer *buffer)
 {
 	accel_status status = buffer_check(buffer);
+	uint64_t began = trace_begin();
 	accel_device *device;
+	struct span span;
 
 	if (status)
 		return status;
 	device = buffer->device;
 	if (queue && (queue->is_event || queue->object.device != device))
 		return fail(ACCEL_INVALID_ARGUMENT, "the queue is not one of the buffer's device");
+	span = (struct span){ ACCEL_TRACE_FREE, .device = device->number, .bytes = buffer->size };
 	device_lock(device);
 	if (queue)
 		usage_mark(&buffer->usage, queue->bit);
@@ -264,6 +271,8 @@ static accel_status destroy(accel_queue *queue, accel_buffer *buffer)
 		list_insert_after(&queue->freed, &buffer->link);
 	retire(buffer);
 	device_unlock(device);
+	if (began)
+		trace_end(began, span);
 	return ACCEL_OK;
 }
 

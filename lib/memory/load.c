@@ -84,6 +84,7 @@ static void *load_main(void *arg)
 static accel_status run(struct step *step, uint32_t number, char *message)
 {
 	struct load *load = container_of(step, struct load, step);
+	uint64_t began = trace_begin();
 	pthread_t thread;
 
 	load->message = message;
@@ -94,6 +95,7 @@ static accel_status run(struct step *step, uint32_t number, char *message)
 		pthread_join(thread, NULL);
 	else
 		return transfer_report(ACCEL_RESOURCE_EXHAUSTED, message);
+	transfer_trace(began, 0, load->job.slice.size, load->status);
 	return load->status;
 }
 

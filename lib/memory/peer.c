@@ -60,7 +60,9 @@ static accel_status run_relay(accel_slice to, accel_slice from)
 
 static accel_status copy_now(accel_slice to, accel_slice from)
 {
+	uint64_t began = trace_begin();
 	struct flat_end flat;
+	accel_status status;
 
 	if (slice_data(&from)) {
 		flat = flat_end(ACCEL_TO_DEVICE, slice_data(&from), from.size);
@@ -70,7 +72,9 @@ static accel_status copy_now(accel_slice to, accel_slice from)
 		flat = flat_end(ACCEL_TO_HOST, slice_data(&to), to.size);
 		return transfer_run(from, &flat.end);
 	}
-	return run_relay(to, from);
+	status = run_relay(to, from);
+	transfer_trace(began, ACCEL_TO_DEVICE, to.size, status);
+	return status;
 }
 
 static accel_status run(struct step *step, uint32_t number, char *message)

@@ -48,7 +48,7 @@ accel_status transfer_on_lane(struct lane *lane, accel_slice slice, const struct
 	return ACCEL_OK;
 }
 
-accel_status transfer_run(accel_slice slice, const struct host_end *end)
+static accel_status move_all(accel_slice slice, const struct host_end *end)
 {
 	char *data = slice_data(&slice);
 	struct lane *lane;
@@ -61,6 +61,22 @@ accel_status transfer_run(accel_slice slice, const struct host_end *end)
 	}
 	return lane_take(slice.buffer->device, &lane)
 		       ?: lane_give(lane, transfer_on_lane(lane, slice, end));
+}
+
+void transfer_trace(uint64_t began, accel_direction direction, uint64_t size, accel_status status)
+{
+	if (began)
+		trace_end_in_step(began, (struct span){ ACCEL_TRACE_TRANSFER, status, .bytes = size,
+							.name = direction });
+}
+
+accel_status transfer_run(accel_slice slice, const struct host_end *end)
+{
+	uint64_t began = trace_begin();
+	accel_status status = move_all(slice, end);
+
+	transfer_trace(began, end->direction, slice.size, status);
+	return status;
 }
 
 accel_status transfer_prepare(accel_device *device)

@@ -24,6 +24,9 @@ accel_status transfer_check(accel_device *device, accel_slice slice, accel_direc
 /* Adds to the device's counters. */
 void transfer_count(accel_device *device, accel_direction direction, uint64_t size);
 
+/* Records one that a step did, unless began is 0. A direction of 0 is a load. */
+void transfer_trace(uint64_t began, accel_direction direction, uint64_t size, accel_status status);
+
 /* What a step returns for a transfer's status, with this thread's message. */
 accel_status transfer_report(accel_status status, char *message);
 

@@ -91,7 +91,8 @@ static void take_on(struct list *profilers)
 }
 
 /* With the lock taken after the reading, no profiler can miss an event that follows its start. */
-static void hand_out(struct list *profilers, const struct reading *batch, size_t count, uint64_t dropped)
+static void hand_out(struct list *profilers, const struct reading *batch, size_t count,
+		     uint64_t dropped)
 {
 	if (!count && !dropped)
 		return;
@@ -173,12 +174,15 @@ static void *collector_main(void *unused)
 	is_collector = true;
 	list_init(&profilers);
 	lock();
-	for (make_pass(&profilers); !list_empty(&profilers) || !list_empty(&shared.starting); make_pass(&profilers)) {
+	for (make_pass(&profilers); !list_empty(&profilers) || !list_empty(&shared.starting);
+	     make_pass(&profilers)) {
 		uint64_t due = now_ns() + PERIOD_NS;
-		struct timespec until = { (time_t)(due / NS_PER_SECOND), (long)(due % NS_PER_SECOND) };
+		struct timespec until = { (time_t)(due / NS_PER_SECOND),
+					  (long)(due % NS_PER_SECOND) };
 
 		if (!shared.hurry)
-			pthread_cond_clockwait(&shared.stopping, &shared.lock, CLOCK_MONOTONIC, &until);
+			pthread_cond_clockwait(&shared.stopping, &shared.lock, CLOCK_MONOTONIC,
+					       &until);
 	}
 	for (struct list *link = shared.sources.next; link != &shared.sources;) {
 		struct source *source = source_of(link);
@@ -194,7 +198,8 @@ static void *collector_main(void *unused)
 
 static accel_status make_host_logs(void)
 {
-	void *logs = mmap(NULL, HOST_LOGS * sizeof(*host_logs), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	void *logs = mmap(NULL, HOST_LOGS * sizeof(*host_logs), PROT_READ | PROT_WRITE,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	if (logs == MAP_FAILED)
 		return fail_no_memory();
@@ -218,7 +223,8 @@ static accel_status start_thread(void)
 		return status;
 	pthread_detach(thread);
 	shared.running = true;
-	/* Work that outlasted the previous profiler may have filled a log that nobody was reading. */
+	/* Work that outlasted the previous profiler may have filled a log that nobody was reading.
+	 */
 	for (struct list *link = shared.sources.next; link != &shared.sources; link = link->next)
 		source_take_dropped(source_of(link));
 	return ACCEL_OK;
@@ -234,7 +240,8 @@ accel_status collector_start(accel_profiler *profiler)
 	if (!status) {
 		clock_gettime(CLOCK_REALTIME, &real);
 		profiler->begin_ns = now_ns();
-		profiler->begin_realtime_ns = (uint64_t)real.tv_sec * NS_PER_SECOND + (uint64_t)real.tv_nsec;
+		profiler->begin_realtime_ns =
+			(uint64_t)real.tv_sec * NS_PER_SECOND + (uint64_t)real.tv_nsec;
 		list_append(&shared.starting, &profiler->link);
 		shared.recording++;
 		tracing = true;
@@ -248,7 +255,8 @@ accel_status collector_stop(accel_profiler *profiler)
 	NO_CANCELLING;
 
 	if (is_collector && !profiler->stopped)
-		return fail(ACCEL_FAILED_PRECONDITION, "a profiler's function cannot stop a profiler");
+		return fail(ACCEL_FAILED_PRECONDITION,
+			    "a profiler's function cannot stop a profiler");
 	lock();
 	if (!profiler->end_ns) {
 		profiler->end_ns = now_ns();
@@ -266,7 +274,8 @@ void collector_add_device(accel_device *device)
 {
 	struct accel_device_page *page = device->transport->page.base;
 
-	device->source = (struct source){ .log = &page->log, .device = device, .number = device->number };
+	device->source =
+		(struct source){ .log = &page->log, .device = device, .number = device->number };
 	device_hold(device);
 	lock();
 	list_append(&shared.sources, &device->source.link);

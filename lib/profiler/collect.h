@@ -28,7 +28,8 @@ struct accel_profiler {
 };
 
 /* On the collector's thread. */
-void profiler_take(accel_profiler *profiler, const struct reading *batch, size_t count, uint64_t dropped);
+void profiler_take(accel_profiler *profiler, const struct reading *batch, size_t count,
+		   uint64_t dropped);
 
 /* Sets its times too. */
 accel_status collector_start(accel_profiler *profiler);

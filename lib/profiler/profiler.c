@@ -7,7 +7,8 @@
 
 #define DEFAULT_MAX_EVENTS 1000000
 
-void profiler_take(accel_profiler *profiler, const struct reading *batch, size_t count, uint64_t dropped)
+void profiler_take(accel_profiler *profiler, const struct reading *batch, size_t count,
+		   uint64_t dropped)
 {
 	uint64_t end_ns = profiler->end_ns ?: NEVER;
 	uint64_t taken = 0;
@@ -20,7 +21,8 @@ void profiler_take(accel_profiler *profiler, const struct reading *batch, size_t
 		if (profiler->desc.fn) {
 			profiler->desc.fn(profiler->desc.context, event);
 			taken++;
-		} else if (profiler->store.count < profiler->desc.max_events && store_add(&profiler->store, event)) {
+		} else if (profiler->store.count < profiler->desc.max_events &&
+			   store_add(&profiler->store, event)) {
 			taken++;
 		} else {
 			dropped++;
@@ -59,7 +61,8 @@ static accel_status check(const accel_profiler *profiler)
 	if (!profiler)
 		return fail(ACCEL_INVALID_ARGUMENT, "the profiler is NULL");
 	if (profiler->generation != fork_generation && !profiler->stopped)
-		return fail(ACCEL_FAILED_PRECONDITION, "the profiler was started before fork(); start another in the child");
+		return fail(ACCEL_FAILED_PRECONDITION,
+			    "the profiler was started before fork(); start another in the child");
 	return ACCEL_OK;
 }
 
@@ -78,12 +81,16 @@ void accel_profiler_destroy(accel_profiler *profiler)
 
 accel_status accel_profiler_get_info(accel_profiler *profiler, accel_profiler_info *info)
 {
-	return check(profiler) ?: DESC_WRITE(accel_profiler_info, info, .event_count = profiler->event_count,
-		.dropped = profiler->dropped, .begin_ns = profiler->begin_ns,
-		.end_ns = profiler->stopped ? profiler->end_ns : 0, .begin_realtime_ns = profiler->begin_realtime_ns);
+	return check(profiler)
+		       ?: DESC_WRITE(accel_profiler_info, info,
+				     .event_count = profiler->event_count,
+				     .dropped = profiler->dropped, .begin_ns = profiler->begin_ns,
+				     .end_ns = profiler->stopped ? profiler->end_ns : 0,
+				     .begin_realtime_ns = profiler->begin_realtime_ns);
 }
 
-accel_status accel_profiler_get_event(const accel_profiler *profiler, uint64_t index, accel_trace_event *event)
+accel_status accel_profiler_get_event(const accel_profiler *profiler, uint64_t index,
+				      accel_trace_event *event)
 {
 	accel_status status = check(profiler);
 
@@ -93,5 +100,6 @@ accel_status accel_profiler_get_event(const accel_profiler *profiler, uint64_t i
 		return fail(ACCEL_FAILED_PRECONDITION, "the profiler has not been stopped");
 	if (index >= profiler->store.count)
 		return fail(ACCEL_NOT_FOUND, "there is no event number %" PRIu64, index);
-	return desc_write(event, store_at(&profiler->store, index), sizeof(*event), "accel_trace_event");
+	return desc_write(event, store_at(&profiler->store, index), sizeof(*event),
+			  "accel_trace_event");
 }

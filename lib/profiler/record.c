@@ -38,7 +38,8 @@ static int16_t this_node(void)
 	return (int16_t)(getcpu(NULL, &node) ? -1 : (int)node);
 }
 
-static inline void fill(struct accel_record *record, uint64_t began, uint64_t now, struct span span, uint32_t thread)
+static inline void fill(struct accel_record *record, uint64_t began, uint64_t now, struct span span,
+			uint32_t thread)
 {
 	*record = (struct accel_record){
 		.begin_ns = began,
@@ -47,7 +48,7 @@ static inline void fill(struct accel_record *record, uint64_t began, uint64_t no
 		.bytes = span.bytes,
 		.queue = span.queue,
 		.name = span.name,
-		.graph_node = -1,
+		.graph_node = (int32_t)span.graph_node - 1,
 		.numa_node = (int16_t)(span.kind == ACCEL_TRACE_TRANSFER ? this_node() : -1),
 		.kind = span.kind,
 		.status = (uint8_t)span.status,
@@ -65,6 +66,21 @@ void trace_end(uint64_t began, struct span span)
 		return;
 	fill(&accel_log_at(self.log, index)->record, began, now, span, self.thread);
 	accel_log_commit(self.log, index);
+}
+
+static __thread struct span step;
+
+void trace_enter_step(struct span command)
+{
+	step = command;
+}
+
+void trace_end_in_step(uint64_t began, struct span span)
+{
+	span.device = step.device;
+	span.queue = step.queue;
+	span.seq = step.seq;
+	trace_end(began, span);
 }
 
 uint64_t accel_range_begin(void)
@@ -106,6 +122,7 @@ void accel_range_end(uint64_t began, const char *name)
 		if (size < TEXT_SIZE)
 			text[size] = '\0';
 	}
-	fill(&accel_log_at(self.log, index)->record, began, now, (struct span){ ACCEL_TRACE_RANGE, .name = entries }, self.thread);
+	fill(&accel_log_at(self.log, index)->record, began, now,
+	     (struct span){ ACCEL_TRACE_RANGE, .name = entries }, self.thread);
 	accel_log_commit(self.log, index);
 }

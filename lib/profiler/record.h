@@ -35,17 +35,25 @@ struct span {
 	uint32_t queue;
 	uint64_t seq;
 	uint64_t bytes;
-	uint32_t name; /* a label; of a submit its op, and of a transfer its direction or 0 */
+	uint32_t graph_node; /* plus 1 */
+	uint32_t name;	     /* which of its kind: see name_of() */
 };
 
 /* The time, or 0 if nothing is to be recorded. */
 static inline uint64_t trace_begin(void)
 {
 	/* Pairs with the store that starts the first profiler, which publishes host_logs. */
-	return __builtin_expect(atomic_load_explicit(&tracing, memory_order_acquire), 0) ? now_ns() : 0;
+	return __builtin_expect(atomic_load_explicit(&tracing, memory_order_acquire), 0) ? now_ns()
+											 : 0;
 }
 
 void trace_end(uint64_t began, struct span span);
+
+/* Says which command's step this thread is doing, until it says another. */
+void trace_enter_step(struct span command);
+
+/* trace_end() for a part of that step: it supplies the device, the queue and the seq. */
+void trace_end_in_step(uint64_t began, struct span span);
 
 /* For the child of a fork(), whose one thread has a new id. */
 void trace_forget_thread(void);

@@ -13,12 +13,9 @@
 static const char *submit_name(uint32_t op)
 {
 	static const char *const names[] = {
-		[ACCEL_OP_CALL] = "submit call",
-		[ACCEL_OP_COPY] = "submit copy",
-		[ACCEL_OP_FILL] = "submit fill",
-		[ACCEL_OP_WAIT] = "submit wait",
-		[ACCEL_OP_HOST] = "submit host step",
-		[ACCEL_OP_LAUNCH] = "submit graph",
+		[ACCEL_OP_CALL] = "submit call",      [ACCEL_OP_COPY] = "submit copy",
+		[ACCEL_OP_FILL] = "submit fill",      [ACCEL_OP_WAIT] = "submit wait",
+		[ACCEL_OP_HOST] = "submit host step", [ACCEL_OP_LAUNCH] = "submit graph",
 	};
 
 	return (op < sizeof(names) / sizeof(names[0]) ? names[op] : NULL) ?: "submit";
@@ -36,7 +33,7 @@ static const char *name_of(const struct accel_record *record)
 	case ACCEL_TRACE_FREE:
 		return "free";
 	case ACCEL_TRACE_HOST_CALL:
-		return label_text(record->name) ?: "host call";
+		return record->name ? "host computation" : "host call";
 	case ACCEL_TRACE_TRANSFER:
 		return !record->name ? "load" : record->name == ACCEL_TO_DEVICE ? "write" : "read";
 	case ACCEL_TRACE_KERNEL:
@@ -59,7 +56,8 @@ static void read_name(struct source *source, uint32_t entries, struct reading *r
 	size_t size = sizeof(struct accel_record);
 
 	for (size_t i = 0; i < entries; i++)
-		memcpy(reading->name + i * size, &accel_log_at(source->log, source->tail++)->record, size);
+		memcpy(reading->name + i * size, &accel_log_at(source->log, source->tail++)->record,
+		       size);
 	reading->event.name = reading->name;
 }
 
@@ -80,7 +78,9 @@ bool source_read(struct source *source, struct reading *reading)
 		.name = name_of(&record),
 		.begin_ns = record.begin_ns,
 		.end_ns = record.end_ns,
-		.id = record.seq ? (uint64_t)record.queue << ID_SEQ_BITS | record.seq % (UINT64_C(1) << ID_SEQ_BITS) : 0,
+		.id = record.seq ? (uint64_t)record.queue << ID_SEQ_BITS |
+					   record.seq % (UINT64_C(1) << ID_SEQ_BITS)
+				 : 0,
 		.bytes = record.bytes,
 		.kind = record.kind,
 		.status = record.status,
@@ -92,7 +92,8 @@ bool source_read(struct source *source, struct reading *reading)
 	};
 	if (on_host && RECORD_TEXT_ENTRIES(&record))
 		read_name(source, RECORD_TEXT_ENTRIES(&record), reading);
-	if (!event->name || ACCEL_TRACE_ON_DEVICE(event->kind) == on_host || event->end_ns < event->begin_ns)
+	if (!event->name || ACCEL_TRACE_ON_DEVICE(event->kind) == on_host ||
+	    event->end_ns < event->begin_ns)
 		event->kind = 0;
 	return true;
 }
@@ -105,7 +106,8 @@ void source_release(struct source *source)
 
 uint64_t source_head(const struct source *source)
 {
-	return source->tail + earlier(accel_read_once(&source->log->head) - source->tail, ACCEL_LOG_RECORDS);
+	return source->tail +
+	       earlier(accel_read_once(&source->log->head) - source->tail, ACCEL_LOG_RECORDS);
 }
 
 uint64_t source_take_dropped(struct source *source)

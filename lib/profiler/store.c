@@ -36,7 +36,8 @@ static const char *keep_name(struct store *store, const char *name)
 
 bool store_add(struct store *store, const accel_trace_event *event)
 {
-	const char *name = event->kind == ACCEL_TRACE_RANGE ? keep_name(store, event->name) : event->name;
+	const char *name =
+		event->kind == ACCEL_TRACE_RANGE ? keep_name(store, event->name) : event->name;
 	accel_trace_event *kept;
 
 	if (!name || (store->count == store->pages.count * PAGE_EVENTS && !add_page(store)))

@@ -64,6 +64,8 @@ static accel_status run_host_node(struct step *step, uint32_t number, char *mess
 	const struct node *node = number < graph->nodes.count ? &graph->nodes.at[number] : NULL;
 	accel_slice slices[ACCEL_MAX_OPERANDS];
 	void *data[ACCEL_MAX_OPERANDS];
+	uint64_t began = trace_begin();
+	accel_status status;
 
 	if (!node || node->op != ACCEL_OP_HOST) {
 		snprintf(message, ACCEL_MESSAGE_SIZE, "the device asked for no host call");
@@ -80,9 +82,15 @@ static accel_status run_host_node(struct step *step, uint32_t number, char *mess
 		data[i] = slice_data(&slices[i]);
 	}
 	if (node->fn)
-		return node->fn(node->context, data, message);
-	return graph->pooled(node->context, slices, (accel_fence){ step->queue, step->end.seq },
-			     message);
+		status = node->fn(node->context, data, message);
+	else
+		status = graph->pooled(node->context, slices,
+				       (accel_fence){ step->queue, step->end.seq }, message);
+	if (began)
+		trace_end_in_step(began,
+				  (struct span){ ACCEL_TRACE_HOST_CALL, status,
+						 .graph_node = number + 1, .name = !node->fn });
+	return status;
 }
 
 static void copy_buffer(accel_buffer *copy, const accel_buffer *buffer)

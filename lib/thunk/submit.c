@@ -111,8 +111,12 @@ struct host_call {
 static accel_status run_host_call(struct step *step, uint32_t number, char *message)
 {
 	struct host_call *call = container_of(step, struct host_call, step);
+	uint64_t began = trace_begin();
+	accel_status status = call->fn(call->context, call->data, message);
 
-	return call->fn(call->context, call->data, message);
+	if (began)
+		trace_end_in_step(began, (struct span){ ACCEL_TRACE_HOST_CALL, status });
+	return status;
 }
 
 accel_status accel_submit_host_call(accel_queue *queue, const accel_host_call *call,

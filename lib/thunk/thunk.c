@@ -3,6 +3,7 @@
 #include "thunk/thunk.h"
 
 #include "core/desc.h"
+#include "profiler/label.h"
 #include "thunk/attrs.h"
 #include "thunk/module.h"
 #include "thunk/shape.h"
@@ -119,7 +120,7 @@ static accel_status instantiate(accel_thunk *thunk, const accel_attrs *attrs, bo
 		.request.thunk = { thunk->module->object.id,
 				   thunk->flags | (infer ? ACCEL_THUNK_INFER_RESULTS : 0),
 				   thunk->arg_count, result_count, (uint32_t)attrs_size,
-				   thunk->api_version },
+				   thunk->api_version, label_of(thunk->target) },
 	};
 	void *data;
 	accel_status status =

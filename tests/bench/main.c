@@ -16,6 +16,7 @@ static const struct {
 	{ "graph", bench_graph },
 	{ "graph-build", bench_graph_build },
 	{ "threads", bench_threads },
+	{ "profiler", bench_profiler },
 	{ "program-branches", bench_program_branches },
 	{ "program-load", bench_program_load },
 	{ "staging", bench_staging },

@@ -12,7 +12,8 @@ static accel_profiler *start(uint64_t max_events)
 {
 	accel_profiler *profiler;
 
-	CHECK_OK(accel_profiler_start(ACCEL_DESC(accel_profiler_desc, .max_events = max_events), &profiler));
+	CHECK_OK(accel_profiler_start(ACCEL_DESC(accel_profiler_desc, .max_events = max_events),
+				      &profiler));
 	return profiler;
 }
 
@@ -26,7 +27,8 @@ static accel_profiler_info stop(accel_profiler *profiler)
 }
 
 /* Counts the events of a kind and a name, and of an id unless that is 0. *found is the last. */
-static size_t search(accel_profiler *profiler, uint32_t kind, const char *name, uint64_t id, accel_trace_event *found)
+static size_t search(accel_profiler *profiler, uint32_t kind, const char *name, uint64_t id,
+		     accel_trace_event *found)
 {
 	accel_trace_event event = { sizeof(event) };
 	size_t count = 0;
@@ -41,7 +43,8 @@ static size_t search(accel_profiler *profiler, uint32_t kind, const char *name, 
 	return count;
 }
 
-static accel_trace_event only(accel_profiler *profiler, uint32_t kind, const char *name, uint64_t id)
+static accel_trace_event only(accel_profiler *profiler, uint32_t kind, const char *name,
+			      uint64_t id)
 {
 	accel_trace_event event;
 	size_t count = search(profiler, kind, name, id, &event);
@@ -106,11 +109,14 @@ TEST(profiler, sees_memory_come_move_and_go)
 
 	CHECK(write(fd, data, 300) == 300);
 	fixture_open(&f, NULL);
-	CHECK_OK(accel_buffer_create(f.device, ACCEL_DESC(accel_buffer_desc, .size = size), &buffer));
+	CHECK_OK(accel_buffer_create(f.device, ACCEL_DESC(accel_buffer_desc, .size = size),
+				     &buffer));
 	CHECK_OK(accel_submit_write(f.queue, WHOLE(buffer), data, NULL));
 	CHECK_OK(accel_submit_fill(f.queue, (accel_slice){ buffer, 0, 100 }, "x", 1, NULL));
-	CHECK_OK(accel_submit_copy(f.queue, (accel_slice){ buffer, 0, 200 }, (accel_slice){ buffer, 500, 200 }, NULL));
-	CHECK_OK(accel_submit_load(f.queue, (accel_slice){ buffer, 0, 300 }, ACCEL_DESC(accel_load_desc, .fd = fd), NULL));
+	CHECK_OK(accel_submit_copy(f.queue, (accel_slice){ buffer, 0, 200 },
+				   (accel_slice){ buffer, 500, 200 }, NULL));
+	CHECK_OK(accel_submit_load(f.queue, (accel_slice){ buffer, 0, 300 },
+				   ACCEL_DESC(accel_load_desc, .fd = fd), NULL));
 	CHECK_OK(accel_submit_read(f.queue, data, (accel_slice){ buffer, 0, 400 }, NULL));
 	CHECK_OK(accel_submit_host_call(f.queue, ACCEL_DESC(accel_host_call, .fn = rest), NULL));
 	accel_buffer_destroy(buffer);
@@ -140,7 +146,8 @@ TEST(profiler, sees_memory_come_move_and_go)
 static void check_graph(bool chain)
 {
 	static const char *const names[] = { "increment", "finish_at_once", "host call", "fill" };
-	static const uint32_t kinds[] = { ACCEL_TRACE_KERNEL, ACCEL_TRACE_KERNEL, ACCEL_TRACE_HOST_CALL, ACCEL_TRACE_FILL };
+	static const uint32_t kinds[] = { ACCEL_TRACE_KERNEL, ACCEL_TRACE_KERNEL,
+					  ACCEL_TRACE_HOST_CALL, ACCEL_TRACE_FILL };
 	accel_profiler *profiler = start(0);
 	accel_trace_event launch;
 	accel_slice slices[4];
@@ -152,8 +159,12 @@ static void check_graph(bool chain)
 		slices[i] = chain && i ? slices[0] : accel_buffer_slice(fixture_values(&f, 1));
 	CHECK_OK(accel_graph_create(f.device, &graph));
 	for (int i = 0; i < 2; i++)
-		CHECK_OK(accel_graph_add_call(graph, fixture_thunk(&f, names[i], "-> s64[]", NULL), ACCEL_DESC(accel_bindings, .slices = &slices[i], .slice_count = 1)));
-	CHECK_OK(accel_graph_add_host_call(graph, ACCEL_DESC(accel_host_call, .fn = rest, .slices = &slices[2], .result_count = 1)));
+		CHECK_OK(accel_graph_add_call(
+			graph, fixture_thunk(&f, names[i], "-> s64[]", NULL),
+			ACCEL_DESC(accel_bindings, .slices = &slices[i], .slice_count = 1)));
+	CHECK_OK(accel_graph_add_host_call(
+		graph,
+		ACCEL_DESC(accel_host_call, .fn = rest, .slices = &slices[2], .result_count = 1)));
 	CHECK_OK(accel_graph_add_fill(graph, slices[3], "x", 1));
 	CHECK_OK(accel_graph_finish(graph));
 	CHECK_OK(accel_submit_graph(f.queue, graph, NULL, 0, NULL));
@@ -252,7 +263,8 @@ TEST(profiler, what_does_not_fit_is_counted)
 	accel_trace_event event = { sizeof(event) };
 	accel_profiler_info info;
 
-	CHECK_FAILS(accel_profiler_get_event(profiler, 0, &event), ACCEL_FAILED_PRECONDITION, "not been stopped");
+	CHECK_FAILS(accel_profiler_get_event(profiler, 0, &event), ACCEL_FAILED_PRECONDITION,
+		    "not been stopped");
 	for (int i = 0; i < 25; i++)
 		mark("many");
 	info = stop(profiler);
@@ -281,12 +293,16 @@ static void on_event(void *context, const accel_trace_event *event)
 
 TEST(profiler, a_slow_subscriber_costs_events_and_never_holds_work_up)
 {
-	enum { COUNT = 100000 };
+	enum {
+		COUNT = 100000
+	};
 	struct subscriber subscriber = { .blocked = true };
 	accel_profiler_info info;
 	accel_profiler *profiler;
 
-	CHECK_OK(accel_profiler_start(ACCEL_DESC(accel_profiler_desc, .fn = on_event, .context = &subscriber), &profiler));
+	CHECK_OK(accel_profiler_start(
+		ACCEL_DESC(accel_profiler_desc, .fn = on_event, .context = &subscriber),
+		&profiler));
 	subscriber.profiler = profiler;
 	mark("block");
 	EVENTUALLY(subscriber.calls == 1);
@@ -319,7 +335,8 @@ static void *submit_until_stopped(void *arg)
 		uint64_t began = accel_range_begin();
 
 		for (int i = 0; i < 20 && !load->status; i++, load->submitted++)
-			load->status = accel_submit(load->queue, load->thunk, &load->buffer, 1, &fence);
+			load->status =
+				accel_submit(load->queue, load->thunk, &load->buffer, 1, &fence);
 		load->status = load->status ?: accel_wait(fence, PATIENCE);
 		accel_range_end(began, "batch");
 	}

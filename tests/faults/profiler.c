@@ -58,8 +58,10 @@ TEST(profiler, keeps_what_a_device_did_before_it_died_and_leaves_nothing)
 
 	fixture_open(&f, MODULE_PATH("hostile"));
 	CHECK_OK(accel_profiler_start(NULL, &profiler));
-	CHECK_OK(accel_submit_fill(f.queue, accel_buffer_slice(fixture_values(&f, 1)), "x", 1, NULL));
-	CHECK_FAILS(fixture_run(&f, fixture_thunk(&f, "abort", "", NULL), NULL, 0), ACCEL_DEVICE_LOST, "SIGABRT");
+	CHECK_OK(accel_submit_fill(f.queue, accel_buffer_slice(fixture_values(&f, 1)), "x", 1,
+				   NULL));
+	CHECK_FAILS(fixture_run(&f, fixture_thunk(&f, "abort", "", NULL), NULL, 0),
+		    ACCEL_DEVICE_LOST, "SIGABRT");
 	fixture_close(&f);
 	EVENTUALLY(count_mappings(getpid(), "accel-device") == 0);
 	CHECK_EQ(count_named(profiler, "fill", &event), 1);

@@ -121,9 +121,8 @@ void memory_unmap(void *memory, size_t size)
 		munmap(memory, size);
 }
 
-accel_status crash_record_attach(int page_fd, char *message)
+void crash_record_attach(struct accel_crash *crash)
 {
-	return ACCEL_OK;
 }
 
 const char *program_path(void)

@@ -8,7 +8,7 @@
 #ifndef ACCEL_CONTROL_H
 #define ACCEL_CONTROL_H
 
-#include <accel/ring.h>
+#include <accel/trace.h>
 
 #define ACCEL_PROTOCOL 1
 
@@ -103,6 +103,7 @@ struct accel_request {
 		struct {
 			uint64_t first_seq;
 			uint32_t depth;
+			uint32_t label; /* for the trace log */
 		} queue;
 		struct {
 			uint32_t module;
@@ -111,6 +112,7 @@ struct accel_request {
 			uint32_t result_count;
 			uint32_t config_size; /* a multiple of 8 */
 			uint32_t api_version; /* ACCEL_API_*; 0 means 4 */
+			uint32_t label;	      /* for the trace log */
 		} thunk;
 		struct {
 			uint32_t flags;
@@ -157,11 +159,12 @@ struct accel_crash {
 };
 ACCEL_ASSERT_SIZE(struct accel_crash, 128);
 
-/* What the device tells of itself. The host zeroes it, and only the device writes it. */
+/* What the device tells of itself. The host zeroes it, and then writes only the log's tail. */
 struct accel_device_page {
 	struct accel_crash crash;
 	uint8_t reserved[3968];
+	struct accel_log log;
 };
-ACCEL_ASSERT_SIZE(struct accel_device_page, 4096);
+ACCEL_ASSERT_SIZE(struct accel_device_page, 4096 + sizeof(struct accel_log));
 
 #endif

@@ -63,6 +63,8 @@ enum {
 	 * being written costs each submit a cache miss, so it does better to fall a little behind.
 	 */
 	ACCEL_COMMAND_STREAM = 1 << 1,
+	/* Record it, and its nodes, in the trace log. */
+	ACCEL_COMMAND_TRACE = 1 << 2,
 };
 
 #define ACCEL_HEAD_WORDS 6u

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * A trace log: a ring of records that any number of threads write and one reads. A device has one
- * after its page. A writer never waits: when the ring is full it counts a drop.
+ * in its page. A writer never waits: when the ring is full it counts a drop.
  */
 #ifndef ACCEL_TRACE_H
 #define ACCEL_TRACE_H
@@ -54,7 +54,8 @@ static inline bool accel_log_claim(struct accel_log *log, uint32_t count, uint64
 
 	*index = accel_read_once(&log->head);
 	while (*index + count - tail <= ACCEL_LOG_RECORDS) {
-		if (__atomic_compare_exchange_n(&log->head, index, *index + count, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+		if (__atomic_compare_exchange_n(&log->head, index, *index + count, true,
+						__ATOMIC_RELAXED, __ATOMIC_RELAXED))
 			return true;
 	}
 	__atomic_fetch_add(&log->dropped, 1, __ATOMIC_RELAXED);

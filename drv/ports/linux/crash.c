@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/mman.h>
+
 #include <unistd.h>
 
 static const int fatal_signals[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS };
@@ -52,19 +52,14 @@ static void on_exit_call(void)
 	write_record(0, NULL);
 }
 
-accel_status crash_record_attach(int page_fd, char *message)
+void crash_record_attach(struct accel_crash *crash)
 {
 	struct sigaction action = { .sa_sigaction = on_signal,
 				    .sa_flags = SA_SIGINFO | SA_ONSTACK };
-	struct accel_device_page *page =
-		mmap(NULL, sizeof(*page), PROT_READ | PROT_WRITE, MAP_SHARED, page_fd, 0);
 
-	if (page == MAP_FAILED)
-		return fail_errno(message, "map its page");
-	record = &page->crash;
+	record = crash;
 	device_pid = getpid();
 	for (size_t i = 0; i < sizeof(fatal_signals) / sizeof(fatal_signals[0]); i++)
 		sigaction(fatal_signals[i], &action, &previous[fatal_signals[i]]);
 	atexit(on_exit_call);
-	return ACCEL_OK;
 }

@@ -14,6 +14,7 @@ struct port {
 	int handles[ACCEL_MAX_HANDLES]; /* of the current request; -1 if absent or taken */
 	bool handles_lost;
 	int service_line;
+	struct accel_device_page *page;
 	uint32_t cpus;
 	uint32_t threads;
 	uint32_t spin_ns;
@@ -56,7 +57,7 @@ void helpers_destroy(struct helpers *helpers);
 /* What belongs to a whole process. The tests replace these to run the device on a thread. */
 void *memory_map(int fd, size_t size, bool writable); /* as map_aligned() */
 void memory_unmap(void *memory, size_t size);
-accel_status crash_record_attach(int page_fd, char *message);
+void crash_record_attach(struct accel_crash *crash);
 const char *program_path(void);
 
 #endif

@@ -3,6 +3,7 @@
 #include "ports/linux/linux.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -54,6 +55,27 @@ int take_handle(struct port *port, int index)
 	return fd;
 }
 
+static accel_status attach_page(struct port *port, char *message)
+{
+	port->page = memory_map(port->handles[0], sizeof(*port->page), true);
+	if (!port->page)
+		return fail_errno(message, "map its page");
+	crash_record_attach(&port->page->crash);
+	return ACCEL_OK;
+}
+
+struct accel_log *port_trace_log(struct port *port)
+{
+	return &port->page->log;
+}
+
+int port_node(void)
+{
+	unsigned node;
+
+	return getcpu(NULL, &node) ? -1 : (int)node;
+}
+
 accel_status port_start(struct port *port, const struct accel_request *hello,
 			struct accel_reply *reply)
 {
@@ -68,7 +90,7 @@ accel_status port_start(struct port *port, const struct accel_request *hello,
 	status = need_handles(port, 2, reply->message);
 	port->service_line = take_handle(port, 1);
 	if (!status)
-		status = crash_record_attach(port->handles[0], reply->message);
+		status = attach_page(port, reply->message);
 	if (!status)
 		status = workers_create(port, reply->message);
 	if (!status)
@@ -110,6 +132,8 @@ void serve_cleanup(struct port *port, struct fw *fw)
 		workers_destroy(port->workers);
 	if (port->helpers)
 		helpers_destroy(port->helpers);
+	if (port->page)
+		memory_unmap(port->page, sizeof(*port->page));
 	if (port->service_line >= 0)
 		close(port->service_line);
 }

@@ -49,11 +49,13 @@ typedef void accel_trace_fn(void *context, const accel_trace_event *event);
 
 typedef struct accel_profiler_desc {
 	size_t struct_size;
-	/* The most events that it keeps. Later ones are dropped, and counted. Default: 1,000,000. */
+	/* The most events that it keeps. Later ones are dropped, and counted. Default: 1,000,000.
+	 */
 	uint64_t max_events;
 	/*
-	 * If set, it gets the events and none is kept. It runs a few milliseconds after each, on the
-	 * one thread that serves all profilers, and may make any call but to stop or destroy one.
+	 * If set, it gets the events and none is kept. It runs a few milliseconds after each, on
+	 * the one thread that serves all profilers, and may make any call but to stop or destroy
+	 * one.
 	 */
 	accel_trace_fn *fn;
 	void *context;
