@@ -14,17 +14,30 @@ void fw_graph_weigh(struct fw_graph *graph, uint64_t work_ns)
 		accel_write_once(&graph->cheap, cheap);
 }
 
-accel_status fw_node_blame(char *message, const struct fw_node *node, accel_status status,
-			   const char *cause)
+/* NULL if it has none. */
+static const char *label_of(const struct fw_graph *graph, uint32_t number)
 {
+	size_t at = 0;
+
+	for (; at < graph->label_size && number; at++)
+		number -= !graph->labels[at];
+	return at < graph->label_size && graph->labels[at] ? &graph->labels[at] : NULL;
+}
+
+accel_status fw_node_blame(char *message, const struct fw_graph *graph, const struct fw_node *node,
+			   accel_status status, const char *cause)
+{
+	const char *label = label_of(graph, node->number);
 	char copy[ACCEL_MESSAGE_SIZE];
 
 	fw_say(copy, "%s", cause);
+	if (label)
+		return fw_fail(message, status, "%s: %s", label, copy);
 	return fw_fail(message, status, "graph node %u: %s", node->number, copy);
 }
 
-accel_status fw_node_run(const struct fw_launch *launch, const struct fw_node *node,
-			 struct fw_frame *frame)
+static inline accel_status execute(const struct fw_launch *launch, const struct fw_node *node,
+				   struct fw_frame *frame)
 {
 	accel_tensor *operands = frame->operands;
 
@@ -45,6 +58,26 @@ accel_status fw_node_run(const struct fw_launch *launch, const struct fw_node *n
 	return ACCEL_OK;
 }
 
+static accel_status traced(const struct fw_node *node, struct fw_frame *frame, accel_status status)
+{
+	if (frame->began && status >= 0)
+		fw_trace_node(node, frame, status);
+	return status;
+}
+
+accel_status fw_node_run(const struct fw_launch *launch, const struct fw_node *node,
+			 struct fw_frame *frame)
+{
+	if (launch->queue->began)
+		frame->began = port_clock_ns();
+	return traced(node, frame, execute(launch, node, frame));
+}
+
+accel_status fw_node_resume(const struct fw_node *node, struct fw_frame *frame)
+{
+	return traced(node, frame, fw_frame_resume(frame));
+}
+
 static accel_status start_node(struct fw_queue *queue, const struct fw_node *node)
 {
 	if (fw_queue_cancelled(queue))
@@ -52,7 +85,7 @@ static accel_status start_node(struct fw_queue *queue, const struct fw_node *nod
 			       "cancelled before it started");
 	if (node->op != ACCEL_OP_HOST)
 		return fw_node_run(queue->launch, node, &queue->frame);
-	fw_host_ask(queue, (uint32_t)node->word);
+	fw_host_ask(queue, 0, (uint32_t)node->word);
 	return FW_PENDING_LONG;
 }
 
@@ -65,8 +98,8 @@ static accel_status continue_in_order(struct fw_queue *queue, accel_status statu
 	while (!status && launch->cursor < graph->node_count)
 		status = start_node(queue, graph->nodes[launch->cursor++]);
 	if (status > 0)
-		return fw_node_blame(queue->frame.message, graph->nodes[launch->cursor - 1], status,
-				     queue->frame.message);
+		return fw_node_blame(queue->frame.message, graph, graph->nodes[launch->cursor - 1],
+				     status, queue->frame.message);
 	if (!status && !graph->chain)
 		fw_graph_weigh(graph, port_clock_ns() - launch->began);
 	return status;
@@ -75,10 +108,11 @@ static accel_status continue_in_order(struct fw_queue *queue, accel_status statu
 static accel_status resume_in_order(struct fw_queue *queue)
 {
 	const struct fw_launch *launch = queue->launch;
+	const struct fw_node *node = launch->graph->nodes[launch->cursor - 1];
 
-	if (launch->graph->nodes[launch->cursor - 1]->op == ACCEL_OP_HOST)
-		return continue_in_order(queue, fw_host_answer(queue, queue->frame.message));
-	return continue_in_order(queue, fw_frame_resume(&queue->frame));
+	if (node->op == ACCEL_OP_HOST)
+		return continue_in_order(queue, fw_host_answer(queue, 0, queue->frame.message));
+	return continue_in_order(queue, fw_node_resume(node, &queue->frame));
 }
 
 static accel_status resolve_memories(struct fw_launch *launch)

@@ -74,6 +74,9 @@ static enum fw_step conclude(struct fw_queue *queue, accel_status status)
 	if (status < 0)
 		return status == FW_PENDING ? FW_EMPTY : FW_PARKED;
 	queue->resume = NULL;
+	/* Before its end shows, so that whoever has waited for it finds the record. */
+	if (queue->began)
+		fw_trace_command(queue, status);
 	if (status || queue->failed)
 		write_completion(queue, status);
 	retire(queue);
@@ -104,6 +107,10 @@ enum fw_step fw_queue_step(struct fw_queue *queue)
 		return conclude(queue, fw_fail(queue->frame.message, ACCEL_CANCELLED,
 					       "cancelled before it started"));
 	accel_write_once(&queue->ring.header->executed, ++queue->executed);
+	if (ACCEL_HEADER_FLAGS(header) & ACCEL_COMMAND_TRACE) {
+		queue->header = header;
+		queue->began = port_clock_ns();
+	}
 	return conclude(queue, fw_command_start(queue, header));
 }
 
@@ -166,24 +173,24 @@ uint32_t fw_queue_host_cpu(const struct fw_queue *queue)
 	return accel_read_once(&queue->ring.header->host_cpu);
 }
 
-void fw_host_ask(struct fw_queue *queue, uint32_t step)
+void fw_host_ask(struct fw_queue *queue, uint32_t channel, uint32_t step)
 {
-	struct accel_ring_header *header = queue->ring.header;
+	struct accel_host_request *request = &queue->ring.header->host_requests[channel];
 
-	accel_write_once(&header->host_request.seq, queue->seq);
-	accel_write_once(&header->host_request.step, step);
+	accel_write_once(&request->seq, queue->seq);
+	accel_write_once(&request->step, step);
 	/* Pairs with the host's acquire, and publishes what the step reads. */
-	accel_publish(&header->host_request.ticket, ++queue->host_ticket);
+	accel_publish(&request->ticket, ++queue->host_tickets[channel]);
 	port_queue_signal(queue->port, ACCEL_LINE_SERVICE);
 }
 
-accel_status fw_host_answer(struct fw_queue *queue, char *message)
+accel_status fw_host_answer(struct fw_queue *queue, uint32_t channel, char *message)
 {
-	const struct accel_completion *reply = &queue->ring.header->host_reply;
+	const struct accel_completion *reply = &queue->ring.header->host_replies[channel];
 	accel_status status;
 
 	/* Pairs with the host's publishing of its reply, and of what the step wrote. */
-	if (accel_acquire(&reply->seq) != queue->host_ticket)
+	if (accel_acquire(&reply->seq) != queue->host_tickets[channel])
 		return FW_PENDING_LONG;
 	status = accel_read_once(&reply->status);
 	if (status)
@@ -212,6 +219,7 @@ accel_status fw_queue_create(struct fw *fw, const struct accel_request *request,
 		return fw_no_memory(reply->message);
 	queue->ring = accel_ring_at(memory, depth);
 	queue->fw = fw;
+	queue->label = request->queue.label;
 	queue->next = request->queue.first_seq;
 	queue->done = queue->next - 1;
 	queue->marks = (struct fw_mark *)(queue + 1);

@@ -4,6 +4,7 @@
 
 #include "core/desc.h"
 #include "memory/buffer.h"
+#include "profiler/collect.h"
 #include "thunk/module.h"
 #include "trace/file.h"
 #include "transport/cpus.h"
@@ -31,6 +32,7 @@ static void device_free(accel_device *device)
 	handles_bequeath(&device->pools);
 	pthread_cond_destroy(&device->staging.returned);
 	pthread_cond_destroy(&device->executor.posted);
+	pthread_cond_destroy(&device->workers.posted);
 	pthread_mutex_destroy(&device->lock);
 	free(device);
 }
@@ -133,10 +135,12 @@ static accel_status greet(accel_device *device)
 static accel_device *device_new(const struct device_name *name, const accel_device_options *options,
 				const struct placement *placement)
 {
+	static atomic_uint opened;
 	accel_device *device = calloc(1, sizeof(*device));
 
 	if (!device)
 		return NULL;
+	device->number = ++opened;
 	device->name = *name;
 	device->placement = *placement;
 	device->options.control_timeout_ns = options->control_timeout_ns ?: DEFAULT_CONTROL_TIMEOUT;
@@ -147,6 +151,8 @@ static accel_device *device_new(const struct device_name *name, const accel_devi
 	list_init(&device->requests);
 	list_init(&device->executor.ready);
 	pthread_cond_init(&device->executor.posted, NULL);
+	list_init(&device->workers.tasks);
+	pthread_cond_init(&device->workers.posted, NULL);
 	pools_init(&device->pools, name->memory_limit ?: options->memory_limit,
 		   placement->capacity);
 	pthread_cond_init(&device->staging.returned, NULL);
@@ -190,7 +196,7 @@ static void await_quiet(accel_device *device, uint64_t deadline)
 	accel_status status = ACCEL_OK;
 
 	device->closer = &sleep;
-	while (!status && !(device->ended && executor_quiet(device))) {
+	while (!status && !(device->ended && executor_quiet(device) && !device->workers.busy)) {
 		device_unlock(device);
 		status = sleep_until_woken(&sleep);
 		device_lock(device);
@@ -216,6 +222,7 @@ static void shut_down(accel_device *device, uint64_t timeout)
 	device_wake_service(device);
 	device_unlock(device);
 	pthread_join(device->service, NULL);
+	collector_remove_device(device);
 
 	device_lock(device);
 	await_quiet(device, now_ns() + LAST_CALLBACKS_TIMEOUT);
@@ -224,6 +231,7 @@ static void shut_down(accel_device *device, uint64_t timeout)
 	lanes_stop(device);
 	pools_stop(&device->pools);
 	executor_stop(device);
+	workers_stop(device);
 	device_unlock(device);
 	device_drop(device, 1);
 }
@@ -257,6 +265,7 @@ accel_status accel_device_open(const char *name, const accel_device_options *opt
 		device_free(opened);
 		goto failed;
 	}
+	collector_add_device(opened);
 	status = greet(opened) ?: choose_io(opened) ?: trace_from_environment();
 	if (status) {
 		shut_down(opened, 0);

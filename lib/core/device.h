@@ -9,9 +9,11 @@
 #include "core/executor.h"
 #include "core/name.h"
 #include "core/watch.h"
+#include "core/workers.h"
 #include "memory/lane.h"
 #include "memory/placement.h"
 #include "memory/pools.h"
+#include "profiler/source.h"
 #include "transport/clock.h"
 #include "transport/error.h"
 #include "transport/fd.h"
@@ -27,6 +29,7 @@ struct accel_device {
 	unsigned generation;
 
 	/* Fixed once it is open. */
+	uint32_t number; /* in a trace */
 	bool use_ring;
 	int ring_error;
 	uint32_t spin_ns;
@@ -52,10 +55,13 @@ struct accel_device {
 	bool stop_now;	      /* closing has run out of patience */
 	struct sleep *closer; /* wants to hear when the service thread or the callbacks are done */
 	struct executor executor;
+	struct workers workers;
 	struct usage drain;
 	bool drained;
 	accel_status ended; /* once the device has stopped: the status of the work that it left */
 	accel_queue *queues[ACCEL_MAX_QUEUES];
+
+	struct source source; /* the collector's */
 
 	/* Needs no lock. It is large, so it stays clear of what the fast path reads. */
 	struct placement placement;

@@ -5,8 +5,18 @@
 
 #include "core/device.h"
 #include "core/history.h"
+#include "profiler/record.h"
 
 #include <accel/queue.h>
+
+/* The host's end of one of the channels on which the device asks for steps: see step.c. */
+struct errand {
+	struct task task;
+	accel_queue *queue;
+	struct step *step; /* while the task is waiting or running */
+	uint64_t ticket;   /* of the latest request that was taken up */
+	uint32_t number;
+};
 
 /* Submitters and waiters are often different threads, so each side has its own lock and lines. */
 struct accel_queue {
@@ -15,6 +25,7 @@ struct accel_queue {
 	struct arena *arena;
 	uint64_t bit; /* in a struct usage */
 	uint64_t submit_timeout_ns;
+	uint32_t number; /* in a trace */
 	bool nonblocking;
 	bool is_event; /* it has no twin: see event.c */
 	int doorbell;
@@ -66,7 +77,8 @@ struct accel_queue {
 	struct list watches; /* by seq */
 	struct list steps;
 	struct list freed; /* buffers that accel_queue_alloc() may take the memory of */
-	uint64_t ticket;   /* of the latest step that was taken up */
+	struct errand errands[ACCEL_HOST_CHANNELS];
+	uint32_t pins; /* errands whose functions are running */
 	struct strand strand;
 	struct usage usage;
 };
@@ -80,6 +92,13 @@ static inline uint64_t queue_submitted(const accel_queue *queue)
 static inline uint64_t queue_peek(const accel_queue *queue)
 {
 	return accel_read_once(&queue->ring.header->done);
+}
+
+/* What a trace says of a fence. Take it while the queue is sure to last. */
+static inline struct span fence_span(uint8_t kind, accel_fence fence)
+{
+	return (struct span){ kind, .device = fence.queue->object.device->number,
+			      .queue = fence.queue->number, .seq = fence.seq };
 }
 
 /* Submits one command, whole or not at all. fence may be NULL. */

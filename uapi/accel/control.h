@@ -8,7 +8,7 @@
 #ifndef ACCEL_CONTROL_H
 #define ACCEL_CONTROL_H
 
-#include <accel/ring.h>
+#include <accel/trace.h>
 
 #define ACCEL_PROTOCOL 1
 
@@ -45,8 +45,9 @@ enum {
 	 * data, in 64-bit words:
 	 *   for each memory: an arena, an offset and a size. Parameters come first, with arena 0.
 	 *   for each node: a command's header and words, with a memory's index in place of an
-	 * arena. It is a CALL, COPY, FILL, HOST or NOTHING. for each edge, sorted by the first: a
-	 * node's index, and above it a later node's.
+	 *     arena. It is a CALL, COPY, FILL, HOST or NOTHING.
+	 *   for each edge, sorted by the first: a node's index, and above it a later node's.
+	 *   label_words of text: what a failure calls each node but the NOTHINGs, each with a NUL.
 	 */
 	ACCEL_REQUEST_GRAPH_CREATE,
 	ACCEL_REQUEST_GRAPH_DESTROY,
@@ -102,6 +103,7 @@ struct accel_request {
 		struct {
 			uint64_t first_seq;
 			uint32_t depth;
+			uint32_t label; /* for the trace log */
 		} queue;
 		struct {
 			uint32_t module;
@@ -110,6 +112,7 @@ struct accel_request {
 			uint32_t result_count;
 			uint32_t config_size; /* a multiple of 8 */
 			uint32_t api_version; /* ACCEL_API_*; 0 means 4 */
+			uint32_t label;	      /* for the trace log */
 		} thunk;
 		struct {
 			uint32_t flags;
@@ -117,6 +120,8 @@ struct accel_request {
 			uint32_t memory_count;
 			uint32_t node_count;
 			uint32_t edge_count;
+			uint32_t label_words;
+			uint32_t more_channels; /* that its host steps may use, besides the first */
 		} graph;
 		uint8_t reserved[32];
 	};
@@ -154,11 +159,12 @@ struct accel_crash {
 };
 ACCEL_ASSERT_SIZE(struct accel_crash, 128);
 
-/* What the device tells of itself. The host zeroes it, and only the device writes it. */
+/* What the device tells of itself. The host zeroes it, and then writes only the log's tail. */
 struct accel_device_page {
 	struct accel_crash crash;
 	uint8_t reserved[3968];
+	struct accel_log log;
 };
-ACCEL_ASSERT_SIZE(struct accel_device_page, 4096);
+ACCEL_ASSERT_SIZE(struct accel_device_page, 4096 + sizeof(struct accel_log));
 
 #endif
