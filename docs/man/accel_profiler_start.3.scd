@@ -112,4 +112,4 @@ _device_, _queue_, _thread_, _graph_node_
 
 # SEE ALSO
 
-*accelctl*(1), *libaccel*(7)
+*accelctl*(1), *accel_trace_write*(3), *libaccel*(7)

@@ -12,11 +12,12 @@ accelctl - inspect accelerators and run kernels on them
 
 *accelctl* [*-d* _DEVICE_] *run* _TARGET_ [_IN.npy_]... [*-o* _OUT.npy_]...
 \[*--module* _FILE_] [*--config* _DICT_ | *--config-file* _FILE_] [*--result* _SHAPE_]...
-\[*--api-version* _N_] [*--tuple*] [*--repeat* _N_] [*--timeout* _SECONDS_] [*--json*]
+\[*--api-version* _N_] [*--tuple*] [*--repeat* _N_] [*--timeout* _SECONDS_]
+\[*--trace* _FILE_] [*--summary*] [*--json*]
 
 *accelctl* [*-d* _DEVICE_] *run* _PROGRAM.hlo_ [_IN.npy_]... [*-o* _OUT.npy_]...
 \[*--module* _FILE_]... [*--host-module* _FILE_] [*--no-passes*] [*--repeat* _N_]
-\[*--timeout* _SECONDS_] [*--json*]
+\[*--timeout* _SECONDS_] [*--trace* _FILE_] [*--summary*] [*--json*]
 
 *accelctl* *opt* [*--pass* _NAME_]... [*--thread* _NAME_]... _PROGRAM.hlo_
 
@@ -37,8 +38,8 @@ accelctl - inspect accelerators and run kernels on them
 *run*
 	Runs the kernel _TARGET_ with the input files as its arguments, and writes
 	one file for each result. Results start as zeros. A target may have no
-	arguments, or no results. On success nothing is printed, unless *--repeat*
-	or *--json* asks. What a kernel prints goes to standard error.
+	arguments, or no results. On success nothing is printed, unless *--repeat*,
+	*--summary* or *--json* asks. What a kernel prints goes to standard error.
 
 	It also runs a program in XLA's HLO text. See *PROGRAMS*.
 
@@ -115,6 +116,17 @@ more than one value.
 *--timeout* _SECONDS_
 	Fail if one call takes longer. Fractions are allowed. By default there is no
 	limit.
+
+*--trace* _FILE_
+	Write a trace of the calls, also if one fails. _FILE_ ends in .json for
+	Perfetto or in .xplane.pb for xprof, and is checked first. It holds up to
+	1,000,000 events, and a warning counts any that were dropped. See
+	*accel_trace_write*(3).
+
+*--summary*
+	For each kernel that ran on the device, print its count and the total, median
+	and 99th percentile of its times there, longest total first. The first call
+	counts too. A last line counts dropped events, if there were any.
 
 *--pass* _NAME_
 	The next pass for *opt* to apply. *accel_hlo_parse*(3) describes them.
@@ -209,7 +221,8 @@ an input. A read-only file, a terminal, and one file named twice are refused.
 
 Pipes, devices and inherited descriptors (*-*, /dev/stdout, /dev/fd/_N_) are
 written directly, in order, once the kernel has succeeded. If an output goes to
-standard output, the report of *--repeat* or *--json* goes to standard error.
+standard output, the report of *--repeat*, *--summary* or *--json* goes to standard
+error.
 
 # JSON
 
@@ -234,6 +247,9 @@ standard output, the report of *--repeat* or *--json* goes to standard error.
 
 	_timing_: null, or an object with _calls_, _min_ns_, _p50_ns_, _p99_ns_,
 	_max_ns_ and _mean_ns_.
+
+	_summary_: null, or an object with _dropped_events_ and _kernels_, an array of
+	objects with _name_, _count_, _total_ns_, _p50_ns_ and _p99_ns_.
 
 *bench*
 	_round_trip_p50_ns_ and _round_trip_p99_ns_ (a submit and a wait, with the
@@ -262,6 +278,9 @@ becomes U+FFFD. In text, such bytes and control characters appear as \\xNN.
 
 *ACCEL_DEVICE*
 	The device to use without *-d*. If it is unset, *soft*.
+
+*ACCEL_TRACE*
+	A trace of all that the command does on its device. See *accel_trace_write*(3).
 
 # EXIT STATUS
 

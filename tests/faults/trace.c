@@ -7,10 +7,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 static const char *contents(const char *name)
@@ -161,21 +161,32 @@ static void work(const char *range)
 	f++;
 }
 
+static struct {
+	const char *trace;
+	void (*fn)(void);
+	pid_t *pid;
+} program;
+
+static void program_main(void)
+{
+	*program.pid = getpid();
+	CHECK(!chdir(test_path("")) && !setenv("ACCEL_TRACE", program.trace, 1));
+	program.fn();
+	exit(0);
+}
+
 /* As a program that starts in the test's folder and ends with exit(). Returns its pid. */
 static pid_t run_program(const char *trace, void (*fn)(void))
 {
-	int status;
 	pid_t pid;
 
-	fflush(NULL);
-	pid = fork();
-	if (!pid) {
-		CHECK(!chdir(test_path("")) && !setenv("ACCEL_TRACE", trace, 1));
-		fn();
-		exit(0);
-	}
-	CHECK_EQ(waitpid(pid, &status, 0), pid);
-	CHECK_EQ(status, 0);
+	program.trace = trace;
+	program.fn = fn;
+	program.pid =
+		mmap(NULL, sizeof(pid), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	test_in_child(program_main);
+	pid = *program.pid;
+	munmap(program.pid, sizeof(pid));
 	return pid;
 }
 

@@ -31,6 +31,8 @@ static const struct spec {
 	[OPTION_TUPLE] = { "tuple", 0, NULL, "pass a single result as a tuple of one" },
 	[OPTION_REPEAT] = { "repeat", 0, "N", "time N more calls and print the figures" },
 	[OPTION_TIMEOUT] = { "timeout", 0, "SECONDS", "give up on a call that takes longer" },
+	[OPTION_TRACE] = { "trace", 0, "FILE", "write a trace: FILE.json or FILE.xplane.pb" },
+	[OPTION_SUMMARY] = { "summary", 0, NULL, "print how long each kernel took on the device" },
 	[OPTION_PASS] = { "pass", 0, "NAME", "apply this pass next", true },
 	[OPTION_THREAD] = { "thread", 0, "NAME", "rewrite only these execution threads", true },
 	[OPTION_NO_PASSES] = { "no-passes", 0, NULL, "run a program without rewriting it" },
@@ -117,6 +119,9 @@ static int set_option(struct options *options, enum option_id id, const char *va
 		return parse_repeat(value, &options->repeat);
 	case OPTION_TIMEOUT:
 		return parse_timeout(value, &options->timeout_ns);
+	case OPTION_TRACE:
+		options->trace = value;
+		break;
 	case OPTION_JSON:
 		options->json = true;
 		break;

@@ -17,6 +17,8 @@ enum option_id {
 	OPTION_TUPLE,
 	OPTION_REPEAT,
 	OPTION_TIMEOUT,
+	OPTION_TRACE,
+	OPTION_SUMMARY,
 	OPTION_PASS,
 	OPTION_THREAD,
 	OPTION_NO_PASSES,
@@ -58,6 +60,7 @@ struct options {
 	struct words threads;
 	uint64_t repeat; /* 0 unless given */
 	uint64_t timeout_ns;
+	const char *trace;
 	bool json;
 };
 

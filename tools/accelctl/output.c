@@ -70,6 +70,18 @@ static bool collide(const struct output *a, const struct output *b)
 	       (same_inode(&a->folder, &b->folder) && !strcmp(a->place.base, b->place.base));
 }
 
+bool output_is_at(const struct output *output, const char *name)
+{
+	struct output other = { 0 };
+
+	if (!path_resolve(name, O_WRONLY, &other.place))
+		return false;
+	stat(name, &other.old);
+	if (other.place.fd >= 0)
+		return same_inode(&output->old, &other.old);
+	return !stat(other.place.folder, &other.folder) && collide(output, &other);
+}
+
 static int open_draft(struct output *output)
 {
 	const struct stat *old = &output->old;

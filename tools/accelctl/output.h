@@ -35,6 +35,9 @@ int outputs_write(struct output *outputs, size_t count);
 int outputs_commit(struct output *outputs, size_t count);
 void outputs_close(struct output *outputs, size_t count);
 
+/* Whether this name leads to where the output goes. */
+bool output_is_at(const struct output *output, const char *name);
+
 /* Whether one of them goes where standard output does. */
 bool outputs_use_stdout(const struct output *outputs, size_t count);
 

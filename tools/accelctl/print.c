@@ -77,6 +77,17 @@ void print_message(const char *format, ...)
 	va_end(args);
 }
 
+const char *time_text(uint64_t ns, char text[static TIME_TEXT_SIZE])
+{
+	if (ns < 10000)
+		snprintf(text, TIME_TEXT_SIZE, "%u ns", (unsigned)ns);
+	else if (ns < 10 * ACCEL_MILLISECOND)
+		snprintf(text, TIME_TEXT_SIZE, "%.1f us", (double)ns / 1e3);
+	else
+		snprintf(text, TIME_TEXT_SIZE, "%.1f ms", (double)ns / 1e6);
+	return text;
+}
+
 json_t *json_text(const char *text)
 {
 	static const char replacement[] = "\xef\xbf\xbd";

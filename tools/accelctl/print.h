@@ -27,6 +27,11 @@ __attribute__((format(printf, 1, 2))) void print_message(const char *format, ...
 #define print_library_error() print_error("%s", accel_error_message())
 #define print_no_memory() print_error("out of memory")
 
+/* Such as "12.3 us". It is valid to the end of the enclosing block. */
+#define TIME_TEXT_SIZE 24
+#define TIME_TEXT(ns) time_text(ns, (char[TIME_TEXT_SIZE]){ 0 })
+const char *time_text(uint64_t ns, char text[static TIME_TEXT_SIZE]);
+
 /* A JSON string, with U+FFFD for each byte that is not UTF-8. NULL if memory runs out. */
 json_t *json_text(const char *text);
 

@@ -151,9 +151,19 @@ typedef int step_fn(struct run *run);
 
 /* All that can be checked cheaply is, before any data is read or the kernel runs. */
 static step_fn *const kernel_steps[] = {
-	open_device,  open_module, run_assign_operands, parse_result_shapes, run_read_config,
-	open_outputs, open_inputs, create_thunk,	fill_buffers,	     run_execute,
-	deliver,      NULL,
+	open_device,
+	open_module,
+	run_assign_operands,
+	parse_result_shapes,
+	run_read_config,
+	open_outputs,
+	run_check_trace,
+	open_inputs,
+	create_thunk,
+	fill_buffers,
+	run_profiled,
+	deliver,
+	NULL,
 };
 
 static step_fn *const program_steps[] = {
@@ -162,12 +172,13 @@ static step_fn *const program_steps[] = {
 	run_assign_operands,
 	program_check_counts,
 	open_outputs,
+	run_check_trace,
 	open_inputs,
 	program_check_inputs,
 	fill_buffers,
 	program_bind,
 	program_convert_inputs,
-	run_execute,
+	run_profiled,
 	program_convert_results,
 	deliver,
 	NULL,
@@ -209,6 +220,7 @@ static int run_target(const struct options *options)
 		release_files(run);
 	accel_thunk_destroy(run->thunk);
 	accel_program_destroy(run->program);
+	summary_free(&run->summary);
 	free(run->config);
 	accel_queue_destroy(run->queue);
 	accel_module_unload(run->module);
@@ -235,8 +247,10 @@ const struct command run_command = {
 		    "  accelctl run MyHandler x.npy -o y.npy --module ./libmine.so\n"
 		    "  accelctl run old_call x.npy -o y.npy --module ./libold.so --api-version 1\n"
 		    "  accelctl run softmax x.npy --repeat 1000\n"
-		    "  accelctl run layer.hlo x.npy w.npy -o y.npy\n",
+		    "  accelctl run layer.hlo x.npy w.npy -o y.npy\n"
+		    "  accelctl run layer.hlo x.npy w.npy --summary --trace layer.json\n",
 	.options = OPTION(DEVICE) | OPTION(OUTPUT) | OPTION(MODULE) | KERNEL_OPTIONS |
-		   PROGRAM_OPTIONS | OPTION(REPEAT) | OPTION(TIMEOUT) | OPTION(JSON),
+		   PROGRAM_OPTIONS | OPTION(REPEAT) | OPTION(TIMEOUT) | OPTION(TRACE) |
+		   OPTION(SUMMARY) | OPTION(JSON),
 	.run = run_target,
 };

@@ -6,6 +6,7 @@
 #include "command.h"
 #include "input.h"
 #include "output.h"
+#include "summary.h"
 
 /* Of the calls that --repeat times, each from submit to the end of the wait. */
 struct timing {
@@ -43,6 +44,7 @@ struct run {
 	accel_queue *queue;
 	accel_thunk *thunk;
 	struct timing timing;
+	struct summary summary;
 
 	/* For a program, in place of the module and the thunk. */
 	accel_program *program;
@@ -63,6 +65,12 @@ void run_explain_failure(const struct run *run, accel_status status);
 
 /* Makes the call, and those that --repeat asks for. */
 int run_execute(struct run *run);
+
+/* Finds what is wrong with --trace, once the outputs are open. */
+int run_check_trace(struct run *run);
+
+/* run_execute(), under the profilers that the options ask for. */
+int run_profiled(struct run *run);
 
 int run_report(const struct run *run);
 

@@ -95,12 +95,7 @@ int run_execute(struct run *run)
 
 static void print_time(FILE *stream, const char *label, uint64_t ns)
 {
-	if (ns < 10000)
-		fprintf(stream, "  %-5s %7" PRIu64 " ns\n", label, ns);
-	else if (ns < 10 * ACCEL_MILLISECOND)
-		fprintf(stream, "  %-5s %7.1f us\n", label, (double)ns / 1e3);
-	else
-		fprintf(stream, "  %-5s %7.1f ms\n", label, (double)ns / 1e6);
+	fprintf(stream, "  %-5s %10s\n", label, TIME_TEXT(ns));
 }
 
 static void print_timing(FILE *stream, const char *target, const struct timing *timing)
@@ -146,8 +141,9 @@ static json_t *describe_run(const struct run *run)
 		json_append(&args, describe_operand(run->inputs[i].name, &run->args[i]));
 	for (size_t i = 0; i < run->result_count; i++)
 		json_append(&results, describe_operand(run->output_names[i], &run->results[i]));
-	return json_pack("{s:o, s:o, s:o, s:o}", "target", json_text(run->target), "args", args,
-			 "results", results, "timing", describe_timing(&run->timing));
+	return json_pack("{s:o, s:o, s:o, s:o, s:o}", "target", json_text(run->target), "args",
+			 args, "results", results, "timing", describe_timing(&run->timing),
+			 "summary", summary_describe(&run->summary));
 }
 
 int run_report(const struct run *run)
@@ -158,5 +154,7 @@ int run_report(const struct run *run)
 		return print_json(stream, describe_run(run)) ?: print_flush();
 	if (run->timing.calls)
 		print_timing(stream, run->target, &run->timing);
+	if (run->summary.profiler)
+		summary_print(stream, &run->summary);
 	return print_flush();
 }
