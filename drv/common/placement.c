@@ -3,7 +3,7 @@
 
 #include "layout.h"
 
-static void start(struct placement *p, uint32_t rank)
+static void start(struct array_placement *p, uint32_t rank)
 {
 	p->size = 0;
 	p->counter_count = rank + 1;
@@ -11,7 +11,7 @@ static void start(struct placement *p, uint32_t rank)
 	p->axis_count = 0;
 }
 
-static void add_axis(struct placement *p, uint64_t extent, int64_t stride, uint32_t counter)
+static void add_axis(struct array_placement *p, uint64_t extent, int64_t stride, uint32_t counter)
 {
 	p->axes[p->axis_count++] = (struct placement_axis){ extent, stride, (uint8_t)counter };
 }
@@ -26,7 +26,7 @@ static bool is_empty(uint64_t width, uint32_t rank, const int64_t *dims)
 }
 
 /* Takes off the `count` most minor axes. Those that are missing count as 1. */
-static void take_minor(struct placement *p, struct placement_axis *taken, uint32_t count)
+static void take_minor(struct array_placement *p, struct placement_axis *taken, uint32_t count)
 {
 	while (count--) {
 		if (p->axis_count)
@@ -36,7 +36,7 @@ static void take_minor(struct placement *p, struct placement_axis *taken, uint32
 	}
 }
 
-static bool fold(struct placement *p, const struct placement_axis *major,
+static bool fold(struct array_placement *p, const struct placement_axis *major,
 		 struct placement_axis *minor)
 {
 	uint64_t radix = minor->extent;
@@ -49,7 +49,7 @@ static bool fold(struct placement *p, const struct placement_axis *major,
 }
 
 /* Adds the axis that counts tiles, and leaves `axis` as the one within a tile. */
-static void split(struct placement *p, struct placement_axis *axis, uint64_t radix)
+static void split(struct array_placement *p, struct placement_axis *axis, uint64_t radix)
 {
 	uint8_t high = (uint8_t)p->counter_count++;
 
@@ -59,7 +59,7 @@ static void split(struct placement *p, struct placement_axis *axis, uint64_t rad
 	axis->extent = radix;
 }
 
-static bool apply_tile(struct placement *p, const accel_tile *tile)
+static bool apply_tile(struct array_placement *p, const accel_tile *tile)
 {
 	struct placement_axis taken[ACCEL_MAX_TILE_RANK];
 
@@ -78,7 +78,7 @@ static bool apply_tile(struct placement *p, const accel_tile *tile)
 }
 
 /* An axis of one position adds nothing to an offset, whatever its stride. */
-static void drop_unit_axes(struct placement *p)
+static void drop_unit_axes(struct array_placement *p)
 {
 	uint32_t count = p->axis_count;
 
@@ -89,7 +89,7 @@ static void drop_unit_axes(struct placement *p)
 	}
 }
 
-bool placement_packed(struct placement *p, uint64_t width, uint32_t rank, const int64_t *dims,
+bool placement_packed(struct array_placement *p, uint64_t width, uint32_t rank, const int64_t *dims,
 		      const accel_layout *layout)
 {
 	int64_t size = 1;
@@ -117,7 +117,7 @@ bool placement_packed(struct placement *p, uint64_t width, uint32_t rank, const 
 	return true;
 }
 
-void placement_strided(struct placement *p, uint64_t width, uint32_t rank, const int64_t *dims,
+void placement_strided(struct array_placement *p, uint64_t width, uint32_t rank, const int64_t *dims,
 		       const int64_t *strides)
 {
 	start(p, rank);

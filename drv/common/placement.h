@@ -37,7 +37,7 @@ struct placement_axis {
 	uint8_t counter;
 };
 
-struct placement {
+struct array_placement {
 	uint64_t size; /* with padding; for strides, as if there were no gaps */
 	uint32_t counter_count;
 	uint32_t step_count;
@@ -50,11 +50,11 @@ struct placement {
  * For elements of `width` bytes in a checked layout. No dimension is negative. False if the padded
  * size does not fit in 63 bits.
  */
-bool placement_packed(struct placement *p, uint64_t width, uint32_t rank, const int64_t *dims,
+bool placement_packed(struct array_placement *p, uint64_t width, uint32_t rank, const int64_t *dims,
 		      const accel_layout *layout);
 
 /* Strides count elements. The caller has checked that each element's offset fits in 63 bits. */
-void placement_strided(struct placement *p, uint64_t width, uint32_t rank, const int64_t *dims,
+void placement_strided(struct array_placement *p, uint64_t width, uint32_t rank, const int64_t *dims,
 		       const int64_t *strides);
 
 #endif

@@ -88,7 +88,7 @@ static void clear(const struct reorder *r, uint64_t *counters)
 /* Describes the box as a copy to the packed side, which is right if every step is linear on it. */
 static void measure(const struct walk *w, struct box *box, uint64_t *first, struct range *ranges)
 {
-	const struct placement *packed = &w->r->packed;
+	const struct array_placement *packed = &w->r->packed;
 	uint32_t steps = packed->step_count + w->r->other.step_count;
 	uint64_t counters[PLACEMENT_COUNTERS];
 	uint64_t slopes[MAX_STEPS];
@@ -199,7 +199,7 @@ static void move_box(struct walk *w)
 /* Makes the current box the largest that starts at `at` and stops by `end`. Returns its size. */
 static uint64_t next_box(struct walk *w, uint64_t at, uint64_t end)
 {
-	const struct placement *packed = &w->r->packed;
+	const struct array_placement *packed = &w->r->packed;
 	uint64_t size = 1;
 	uint64_t index = at;
 	bool whole = true;

@@ -23,8 +23,8 @@ enum {
 
 /* Both are for one width and the same dimensions. */
 struct reorder {
-	struct placement packed;
-	struct placement other;
+	struct array_placement packed;
+	struct array_placement other;
 	unsigned int flags;
 };
 

@@ -29,7 +29,7 @@ static uint64_t to_bytes(const DLTensor *tensor, uint64_t units)
 	return counts_bits(tensor) ? (units + 7) / 8 : units;
 }
 
-static accel_status place_dense(const DLTensor *tensor, struct placement *p)
+static accel_status place_dense(const DLTensor *tensor, struct array_placement *p)
 {
 	if (!tensor)
 		return fail(ACCEL_INVALID_ARGUMENT, "the DLTensor is NULL");
@@ -51,7 +51,7 @@ static accel_status place_dense(const DLTensor *tensor, struct placement *p)
 
 accel_status accel_dlpack_size(const DLTensor *tensor, uint64_t *size)
 {
-	struct placement dense;
+	struct array_placement dense;
 	accel_status status;
 
 	if (!size)
@@ -84,7 +84,7 @@ static bool add_reach(struct reach *reach, int64_t count, int64_t stride, int64_
 }
 
 static accel_status place_strided(const DLTensor *tensor, accel_direction direction,
-				  struct placement *p, struct reach *reach)
+				  struct array_placement *p, struct reach *reach)
 {
 	uint64_t width = element_width(tensor);
 

@@ -9,7 +9,7 @@
 
 #include <inttypes.h>
 
-accel_status layout_place(struct placement *p, const accel_shape *shape, const accel_layout *layout)
+accel_status layout_place(struct array_placement *p, const accel_shape *shape, const accel_layout *layout)
 {
 	uint64_t size;
 	accel_status status = accel_shape_size(shape, &size);
@@ -30,7 +30,7 @@ accel_status layout_place(struct placement *p, const accel_shape *shape, const a
 
 accel_status accel_layout_size(const accel_shape *shape, const accel_layout *layout, uint64_t *size)
 {
-	struct placement p;
+	struct array_placement p;
 
 	if (size)
 		*size = 0;

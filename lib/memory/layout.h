@@ -7,7 +7,7 @@
 #include <accel/layout.h>
 
 /* Checks a caller's shape and layout, and works out where the elements lie. */
-accel_status layout_place(struct placement *p, const accel_shape *shape,
+accel_status layout_place(struct array_placement *p, const accel_shape *shape,
 			  const accel_layout *layout);
 
 #endif
