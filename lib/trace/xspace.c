@@ -53,14 +53,16 @@ struct plane {
 	size_t end;
 };
 
-/* Viewers hide or interpret events with these names. */
+/* Viewers hide events with these names, or take them for steps and number them. */
 static bool reserved(const char *name)
 {
 	static const char *const names[] = {
+		"BatchingSessionRun",
 		"MapAndBatchConsume",
 		"MapAndBatchProduce",
 		"MemoryAllocation",
 		"MemoryDeallocation",
+		"OrbaxServing::ProcessBatch",
 		"ParallelBatchConsume",
 		"ParallelBatchProduce",
 		"ParallelInterleaveConsume",
@@ -73,9 +75,11 @@ static bool reserved(const char *name)
 		"ParseExampleProduce",
 		"PrefetchConsume",
 		"PrefetchProduce",
+		"ProcessBatch",
 		"ThreadpoolListener::Record",
 		"ThreadpoolListener::StartRegion",
 		"ThreadpoolListener::StopRegion",
+		"TraceContext",
 	};
 
 	for (size_t i = 0; i < sizeof(names) / sizeof(names[0]); i++) {

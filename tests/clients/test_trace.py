@@ -35,6 +35,9 @@ NAMES = [
     b"ThreadpoolListener::StopRegion",
     b"SessionRun",
     b"TraceContext",
+    b"ProcessBatch",
+    b"OrbaxServing::ProcessBatch",
+    b"BatchingSessionRun",
     b"Iterator::Prefetch",
     b"model/dense:MatMul",
 ]
