@@ -83,6 +83,8 @@ const char *describe_row(const struct row *row, char title[static TITLE_SIZE])
 		snprintf(title + used, room, ", row %" PRIu32, span->level + 1);
 	else if (name)
 		snprintf(title + used, room, " (%s)", name);
+	else if (span->kind == ACCEL_TRACE_HOST_CALL)
+		snprintf(title + used, room, " (host calls)");
 	free(name);
 	return title;
 }

@@ -42,6 +42,7 @@ struct xspace {
 	bool dry;
 	uint64_t size;	    /* so far */
 	struct line *lines; /* one for each row */
+	int64_t *name_ids;  /* one for each span, also from the dry run */
 	struct sink scratch;
 	void *names; /* of this plane's events, for tsearch() */
 	int64_t name_count;
@@ -128,17 +129,18 @@ static int compare_names(const void *a, const void *b)
 
 static int64_t name_id(struct xspace *x, const char *text)
 {
-	struct name **found = tfind(&(struct name){ text }, &x->names, compare_names);
-	struct name *name;
+	struct name *name = malloc(sizeof(*name));
+	struct name **found = NULL;
 
+	if (name) {
+		*name = (struct name){ text, x->name_count + 1 };
+		found = tsearch(name, &x->names, compare_names);
+	}
+	if (found && *found == name)
+		return ++x->name_count;
+	free(name);
 	if (found)
 		return (*found)->id;
-	name = malloc(sizeof(*name));
-	if (name)
-		*name = (struct name){ text, ++x->name_count };
-	if (name && tsearch(name, &x->names, compare_names))
-		return x->name_count;
-	free(name);
 	x->scratch.error = ENOMEM;
 	return 0;
 }
@@ -159,13 +161,16 @@ static Pb__Stat stat_of(const struct detail *detail)
 static void put_event(struct xspace *x, const struct span *span)
 {
 	accel_trace_event recorded = timeline_event(x->timeline, span);
+	int64_t *id = &x->name_ids[span - x->timeline->spans];
 	struct detail details[DETAIL_END];
 	Pb__Stat *pointers[DETAIL_END];
 	Pb__Stat stats[DETAIL_END];
 	Pb__Event event = PB__EVENT__INIT;
 	Pb__Line line = PB__LINE__INIT;
 
-	event.name_id = name_id(x, recorded.name);
+	if (x->dry)
+		*id = name_id(x, recorded.name);
+	event.name_id = *id;
 	event.start_case = PB__EVENT__START_OFFSET_PS;
 	event.offset_ps = (int64_t)span->begin * 1000;
 	event.duration_ps = (int64_t)(span->end - span->begin) * 1000;
@@ -209,11 +214,12 @@ static void put_name(struct xspace *x, bool of_stat, int64_t id, const char *tex
 	Pb__Entry entry = PB__ENTRY__INIT;
 	Pb__Name name = PB__NAME__INIT;
 	Pb__Entry *entries[] = { &entry };
+	bool disguise = reserved(text);
 
 	entry.id = name.id = id;
 	entry.value = &name;
-	name.name = as_utf8(x, text, reserved(text) ? " " : "");
-	if (reserved(text))
+	name.name = as_utf8(x, text, disguise ? " " : "");
+	if (disguise)
 		name.shown = (char *)text;
 	plane.stat_names = plane.event_names = entries;
 	plane.n_stat_names = of_stat;
@@ -306,14 +312,14 @@ accel_status xspace_encode(const struct timeline *timeline, uint64_t origin_ns, 
 	accel_status status;
 
 	x.lines = calloc(timeline->rows.count ?: 1, sizeof(*x.lines));
-	if (!x.lines)
-		return fail_no_memory();
-	status = put_planes(&x);
+	x.name_ids = calloc(timeline->count ?: 1, sizeof(*x.name_ids));
+	status = x.lines && x.name_ids ? put_planes(&x) : fail_no_memory();
 	describe_dropped(dropped, warning);
 	space.n_warnings = dropped != 0;
 	space.warnings = (char *[]){ warning };
 	put(&x, &space.base);
 	free(x.lines);
+	free(x.name_ids);
 	free(x.scratch.bytes.at);
 	return status;
 }

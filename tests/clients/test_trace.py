@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -79,17 +80,17 @@ WORK = """
 
 int work(void)
 {
-	static accel_device *device;
-	static accel_queue *queue;
-	static accel_thunk *thunk;
-	accel_fence fence;
+    static accel_device *device;
+    static accel_queue *queue;
+    static accel_thunk *thunk;
+    accel_fence fence;
 
-	if (!device && (accel_device_open(NULL, NULL, &device) ||
-			accel_queue_create(device, NULL, &queue) ||
-			accel_thunk_create(device, ACCEL_DESC(accel_thunk_desc, .target = "noop"),
-					   &thunk)))
-		return 1;
-	return accel_submit(queue, thunk, NULL, 0, &fence) || accel_wait(fence, ACCEL_FOREVER);
+    if (!device && (accel_device_open(NULL, NULL, &device) ||
+            accel_queue_create(device, NULL, &queue) ||
+            accel_thunk_create(device, ACCEL_DESC(accel_thunk_desc, .target = "noop"),
+                &thunk)))
+        return 1;
+    return accel_submit(queue, thunk, NULL, 0, &fence) || accel_wait(fence, ACCEL_FOREVER);
 }
 """
 
@@ -203,3 +204,13 @@ def test_jax_shows_device_events_inside_the_span_that_caused_them():
     events = json.loads(gzip.decompress(drawn.read_bytes()))["traceEvents"]
     assert [e["name"] for e in slices(events, DEVICE)] == ["noop"] * 3
     assert sum(e["args"]["kind"] == "submit" for e in slices(events, HOST)) == 3
+
+
+def test_the_manuals_picture_can_be_drawn_again():
+    np.save("x.npy", np.eye(384, dtype=np.float32))
+    program = DOCS / "examples" / "overlap.hlo"
+    run(ACCELCTL, "run", program, "x.npy", "x.npy", "--repeat", "2", "--trace", "t.json")
+    done = run(sys.executable, DOCS.parent / "tools" / "draw-trace", "t.json", capture_output=True)
+    shapes = ElementTree.fromstring(done.stdout)
+    assert sum(shape.get("fill") == "#8fc1ea" for shape in shapes) == 6  # kernels
+    assert "libaccel device 1" in [shape.text for shape in shapes]
