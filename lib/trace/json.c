@@ -189,8 +189,9 @@ static void put_arrows(struct json *json)
 	const struct anchor *anchors = json->anchors.at;
 	uint64_t arrows = 0;
 
-	if (anchors)
-		qsort(json->anchors.at, json->anchors.count, sizeof(*anchors), compare_anchors);
+	if (!anchors)
+		return;
+	qsort(json->anchors.at, json->anchors.count, sizeof(*anchors), compare_anchors);
 	for (size_t i = 1; i < json->anchors.count; i++) {
 		const struct anchor *from = &anchors[i - 1];
 		const struct anchor *to = &anchors[i];

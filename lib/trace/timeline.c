@@ -9,7 +9,7 @@
 
 /* Gives out the rows of one owner. */
 struct packer {
-	ARRAY_OF(const struct span *) open; /* on the first row, from the outside in */
+	ARRAY_OF(struct span) open; /* on the first row, from the outside in */
 	/*
 	 * When each further row is free, as the leaves of a tree whose nodes hold the earliest time
 	 * below them. Trying the rows in turn would take for ever if all events overlapped.
@@ -126,7 +126,7 @@ static uint32_t take_further_row(struct packer *packer, const struct span *span)
 static bool fits_first_row(struct packer *packer, const struct span *span)
 {
 	for (; packer->open.count; packer->open.count--) {
-		const struct span *outer = packer->open.at[packer->open.count - 1];
+		const struct span *outer = &packer->open.at[packer->open.count - 1];
 
 		if (outer->end > span->begin)
 			return may_enclose(outer) && outer->end >= span->end;
@@ -146,7 +146,7 @@ static bool assign_levels(struct packer *packer, struct span *spans, size_t coun
 		if (!fits_first_row(packer, span))
 			span->level = take_further_row(packer, span);
 		else if (array_reserve(&packer->open, 1))
-			*array_next(&packer->open) = span;
+			*array_next(&packer->open) = *span;
 		else
 			return false;
 	}

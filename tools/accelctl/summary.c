@@ -35,7 +35,8 @@ static void free_kernel(void *arg)
 
 static struct kernel *add_kernel(struct summary *summary, const char *name)
 {
-	struct kernel **kernels = with_room(summary->kernels, summary->count, sizeof(*kernels));
+	struct kernel **kernels =
+		with_room(summary->kernels, summary->count, sizeof(struct kernel *));
 	struct kernel *kernel;
 
 	if (!kernels)
@@ -114,7 +115,7 @@ int summary_stop(struct summary *summary)
 		qsort(kernel->times, kernel->count, sizeof(*kernel->times), compare_numbers);
 	}
 	if (summary->count)
-		qsort(summary->kernels, summary->count, sizeof(*summary->kernels), compare_totals);
+		qsort(summary->kernels, summary->count, sizeof(struct kernel *), compare_totals);
 	return 0;
 }
 
