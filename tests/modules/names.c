@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A kernel that does nothing, under a name that a trace or a terminal could take for something else. */
+/* A kernel that does nothing, under a name that could break a trace or drive a terminal. */
 #include <accel/kernel.h>
 
 static accel_status nothing(const accel_call *call)
