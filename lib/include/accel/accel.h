@@ -14,10 +14,12 @@
 #include <accel/layout.h>
 #include <accel/module.h>
 #include <accel/numa.h>
+#include <accel/profiler.h>
 #include <accel/program.h>
 #include <accel/queue.h>
 #include <accel/shape.h>
 #include <accel/thunk.h>
+#include <accel/trace_file.h>
 #include <accel/transfer.h>
 
 #endif
