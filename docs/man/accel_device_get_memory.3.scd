@@ -26,7 +26,7 @@ destroyed buffer counts until its work has ended.
 |  _scratch_size_, _scratch_used_
 :  the scratch's capacity, and its buffers
 |  _reserved_
-:  in arenas, used or not, apart from the scratch
+:  in arenas, used or not, apart from the scratch and the staging pool
 |  _buffer_count_, _arena_count_
 :  how many there are
 |  _staging_size_
@@ -38,9 +38,9 @@ destroyed buffer counts until its work has ended.
 |  _loads_unregistered_
 :  loads that could not register the pool, as under a small RLIMIT_MEMLOCK
 
-*accel_device_open*(3) sets the limit. Besides, _reserved_ never passes what the
-machine and the cgroup could give when the device was opened, or the limit if
-that is higher.
+*accel_device_open*(3) sets the limit. Besides, no allocation takes _reserved_ past
+what the machine and the cgroup could give when the device was opened, or the
+limit if that is higher.
 
 An arena goes back to the system when its last buffer has gone. The exceptions
 are the workspace pool, the scratch, and one arena of up to 64 MiB for each other

@@ -8,7 +8,7 @@
 #include <sys/param.h>
 #include <sys/sysinfo.h>
 
-/* For page tables, which grow with what is mapped, and for the device's own code and stacks. */
+/* For page tables, which grow with what is mapped, staging, and the device's code and stacks. */
 #define MARGIN_SHARE 32
 #define MARGIN_BYTES (UINT64_C(32) << 20)
 

@@ -133,10 +133,13 @@ struct block *heap_take(struct heap *heap, uint64_t size, uint64_t alignment)
 	return block ? shorten(heap, block, block_size(size)) : NULL;
 }
 
-/* Arenas grow with the heap, so that the count of fds and mappings stays small. */
+/*
+ * Arenas grow with the heap, so that the count of fds and mappings stays small. But a lone buffer
+ * that comes and goes beside a full heap must get one that can be kept.
+ */
 uint64_t heap_growth(const struct heap *heap, uint64_t size)
 {
-	uint64_t growth = earlier(heap->mapped / 2, MAX_GROWTH);
+	uint64_t growth = earlier(heap->mapped / 2, heap->overgrew ? MAX_SPARE : MAX_GROWTH);
 
 	return round_up(size > growth ? size : growth ?: 1, ACCEL_ARENA_ALIGNMENT);
 }
@@ -154,6 +157,7 @@ struct block *heap_add(struct heap *heap, struct arena *arena, uint64_t size)
 	arena->heap = heap;
 	heap->mapped += whole->size;
 	heap->arena_count++;
+	heap->overgrew = false;
 	return shorten(heap, whole, block_size(size));
 }
 
@@ -210,6 +214,7 @@ void heap_free(struct block *block)
 	}
 	if (is_whole(block) && heap->keep != KEEP_ALL) {
 		if (heap->keep == KEEP_NONE || block->size > MAX_SPARE) {
+			heap->overgrew = true;
 			release_arena(heap, block);
 			return;
 		}

@@ -35,6 +35,7 @@ struct heap {
 	enum heap_keep keep;
 	uint64_t mapped; /* bytes in its arenas */
 	uint64_t arena_count;
+	bool overgrew; /* an arena has just gone back because it was too large to be a spare */
 	struct block *spare;
 	struct block *record; /* left over from a merge, for the next split */
 	uint64_t filled[HEAP_BINS / 64];

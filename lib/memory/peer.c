@@ -77,20 +77,28 @@ static accel_status copy_now(accel_slice to, accel_slice from)
 	return status;
 }
 
+static void finish(struct step *step)
+{
+	struct peer_copy *copy = container_of(step, struct peer_copy, step);
+
+	if (copy->foreign)
+		buffer_unhold(copy->foreign);
+	copy->foreign = NULL;
+}
+
 static accel_status run(struct step *step, uint32_t number, char *message)
 {
 	const struct peer_copy *copy = container_of(step, struct peer_copy, step);
 	const accel_device *other = copy->foreign->device;
-
 	/* What a lost device left in memory that the host maps is not to be taken for a result. */
-	if (atomic_load(&other->state) == ACCEL_DEVICE_LOST)
-		return transfer_report(device_refuse(other), message);
-	return transfer_report(copy_now(copy->to, copy->from), message);
-}
+	accel_status status = atomic_load(&other->state) == ACCEL_DEVICE_LOST
+				      ? device_refuse(other)
+				      : copy_now(copy->to, copy->from);
 
-static void finish(struct step *step)
-{
-	buffer_unhold(container_of(step, struct peer_copy, step)->foreign);
+	status = transfer_report(status, message);
+	/* Now, so that whoever sees the fence end can have the memory. */
+	finish(step);
+	return status;
 }
 
 static accel_status prepare(accel_slice slice, accel_direction direction)

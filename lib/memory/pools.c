@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "core/desc.h"
-#include "core/device.h"
+#include "core/queue.h"
 #include "transport/ram.h"
 
 #include <accel/process.h>
@@ -18,6 +18,7 @@ static const struct {
 	[POOL_SCRATCH] = { DMA_SCRATCH, KEEP_ALL },
 	[POOL_WHOLE] = { DMA_BUFFERS, KEEP_NONE },
 	[POOL_CONTROL] = { DMA_CONTROL, KEEP_SPARE },
+	[POOL_STAGING] = { DMA_STAGING, KEEP_NONE },
 };
 
 void pools_init(struct pools *pools, uint64_t limit, uint64_t capacity)
@@ -57,7 +58,22 @@ __attribute__((cold)) static accel_status exhausted(const struct pools *pools, c
 	return ACCEL_RESOURCE_EXHAUSTED;
 }
 
-accel_status pools_charge(accel_device *device, accel_scope scope, uint64_t size)
+/*
+ * A waiter sees work end before the service thread does, and may ask for its memory at once.
+ * Returns whether any has come free.
+ */
+static bool catch_up(accel_device *device)
+{
+	uint64_t retiring = device->pools.retiring;
+
+	for (uint32_t i = 0; device->pools.retiring && i < device->ids[OBJECT_QUEUE].issued; i++) {
+		if (device->queues[i])
+			watch_flush(device->queues[i]);
+	}
+	return device->pools.retiring < retiring;
+}
+
+static inline accel_status charge(accel_device *device, accel_scope scope, uint64_t size)
 {
 	struct pools *pools = &device->pools;
 	const char *what = "the device's memory limit";
@@ -79,13 +95,20 @@ accel_status pools_charge(accel_device *device, accel_scope scope, uint64_t size
 	return ACCEL_OK;
 }
 
-/* Scratch and control memory are small, and within the margin that the system's limit leaves. */
+accel_status pools_charge(accel_device *device, accel_scope scope, uint64_t size)
+{
+	accel_status status = charge(device, scope, size);
+
+	return status && catch_up(device) ? charge(device, scope, size) : status;
+}
+
+/* The scratch and the library's own pools are small, and fit the margin of the system's limit. */
 static uint64_t reserved(const struct pools *pools)
 {
 	uint64_t sum = 0;
 
-	for (int pool = 0; pool < POOL_COUNT; pool++)
-		sum += pool == POOL_SCRATCH || pool == POOL_CONTROL ? 0 : pools->heaps[pool].mapped;
+	for (int pool = 0; pool < POOL_CONTROL; pool++)
+		sum += pool == POOL_SCRATCH ? 0 : pools->heaps[pool].mapped;
 	return sum;
 }
 
@@ -94,11 +117,19 @@ static uint64_t room(const accel_device *device, enum pool pool)
 {
 	const struct pools *pools = &device->pools;
 
-	if (pool == POOL_CONTROL)
+	if (pool >= POOL_CONTROL)
 		return INT64_MAX;
 	if (pool == POOL_SCRATCH)
 		return pools->heaps[pool].mapped ? 0 : device->greeting.hello.scratch_size;
 	return pools->system_limit - earlier(reserved(pools), pools->system_limit);
+}
+
+/* What one pool takes ahead of need, no other can have. */
+static uint64_t fair_share(uint64_t left, uint64_t needed)
+{
+	uint64_t share = left / 4 > needed ? left / 4 : needed;
+
+	return share + -share % ACCEL_ARENA_ALIGNMENT;
 }
 
 /* Chooses the size of an arena for `size` bytes, at best `wanted`. */
@@ -110,6 +141,8 @@ static accel_status plan(accel_device *device, enum pool pool, uint64_t size, ui
 	if (room(device, pool) < needed && pool != POOL_SCRATCH)
 		trim(pools);
 	*wanted = earlier(*wanted, room(device, pool));
+	if (pool != POOL_SCRATCH)
+		*wanted = earlier(*wanted, fair_share(room(device, pool), needed));
 	if (*wanted >= needed)
 		return ACCEL_OK;
 	if (pool == POOL_SCRATCH)
@@ -121,13 +154,16 @@ static accel_status plan(accel_device *device, enum pool pool, uint64_t size, ui
 	return fail(ACCEL_RESOURCE_EXHAUSTED, "no free block is large enough: %s", error_message());
 }
 
-/* Leaves *block NULL if other threads used the room up meanwhile. */
+/* Leaves *block NULL for another look: memory came free, or other threads took the room. */
 static accel_status grow(accel_device *device, enum pool pool, enum dma_use use, uint64_t size,
 			 uint64_t wanted, struct block **block)
 {
-	accel_status status = plan(device, pool, size, &wanted);
 	struct arena *arena;
+	accel_status status;
 
+	if (catch_up(device))
+		return ACCEL_OK;
+	status = plan(device, pool, size, &wanted);
 	if (status)
 		return status;
 	device_unlock(device);
@@ -162,10 +198,11 @@ accel_status pools_alloc(accel_device *device, enum pool pool, uint64_t size, ui
 accel_status pools_alloc_whole(accel_device *device, enum dma_use use, uint64_t size,
 			       struct block **block)
 {
+	enum pool pool = use == DMA_STAGING ? POOL_STAGING : POOL_WHOLE;
 	accel_status status = ACCEL_OK;
 
 	for (*block = NULL; !status && !*block;)
-		status = grow(device, POOL_WHOLE, use, size, block_size(size), block);
+		status = grow(device, pool, use, size, block_size(size), block);
 	return status;
 }
 
@@ -174,6 +211,7 @@ void accel_device_trim(accel_device *device)
 	if (!device || device_inherited(device))
 		return;
 	device_lock(device);
+	catch_up(device);
 	trim(&device->pools);
 	device_unlock(device);
 }
@@ -190,6 +228,7 @@ accel_status accel_device_get_memory(accel_device *device, accel_memory_info *in
 	pools = &device->pools;
 	staging = &device->staging;
 	device_lock(device);
+	catch_up(device);
 	for (int pool = 0; pool < POOL_CONTROL; pool++)
 		arena_count += pools->heaps[pool].arena_count;
 	status = DESC_WRITE(accel_memory_info, info, .limit = pools->limit,

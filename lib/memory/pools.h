@@ -14,8 +14,9 @@ enum pool {
 	POOL_PRIVATE_WORKSPACE,
 	POOL_READ_ONLY,
 	POOL_SCRATCH,
-	POOL_WHOLE, /* arenas that are not divided, because other processes see them */
-	POOL_CONTROL,
+	POOL_WHOLE,   /* arenas that are not divided, because other processes see them */
+	POOL_CONTROL, /* from here on, the library's own */
+	POOL_STAGING,
 	POOL_COUNT,
 };
 
