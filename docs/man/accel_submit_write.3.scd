@@ -27,16 +27,20 @@ scope.
 
 *The caller's memory belongs to a transfer until its fence has ended*, however it
 ends. Until then do not free it, change a source or look at a destination.
-Earlier work on the queue may still produce a source.
+Earlier work on the queue may still produce a source. Destroying the queue or the
+buffer does not end a transfer, and a long one can outlast closing the device.
 
 Memory that the host does not map is reached through a staging pool, which the
-first transfer sets up. The pool has at most 16 MiB, and serves four transfers at
-a time.
+first transfer sets up. The pool has at most 16 MiB, outside the device's memory
+limit, and serves four transfers at a time. Setting it up waits for the device,
+and so may a queue's first small write, even with *ACCEL_QUEUE_NONBLOCK*. A loop
+that must never block does a small write and a read beforehand.
 
 Transfers run on the thread of the queue's callbacks, so a callback must not wait
 for a later transfer of its own queue. Waking that thread takes tens of
 microseconds. A write of up to 64 KiB does without it when the queue has no work
-but other such writes, unless the buffer is read-only. A sync never needs it.
+but such writes to other memory than its source, unless the buffer is read-only.
+A sync never needs it.
 
 ## Mirrors
 

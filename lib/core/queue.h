@@ -62,12 +62,14 @@ struct accel_queue {
 		_Atomic uint64_t sleeps;
 	} wait;
 
-	/* Holds small writes, which are copied when they are submitted: see transfer.c. */
+	/* Holds small writes, which are copied when they are submitted: see bounce.c. */
 	struct {
 		atomic_bool taken; /* by a submitter; guards the rest */
 		struct block *block;
 		uint64_t filled;
-		uint64_t seq; /* of the latest of them, if nothing else came between; or 0 */
+		uint64_t seq;  /* of the latest of them, if nothing else came between; or 0 */
+		uintptr_t low; /* they write none of the host's memory outside [low, high) */
+		uintptr_t high;
 	} bounce;
 
 	/* The owner's, and one for each thread that is blocked on it or runs its tasks. */

@@ -30,7 +30,7 @@ static void move(const struct host_end *end, void *bytes, uint64_t offset, uint6
 
 static void start_end(struct array_end *self, accel_slice slice, accel_direction direction)
 {
-	self->end = (struct host_end){ direction, move };
+	self->end = (struct host_end){ direction, move, self->array.start, self->array.end };
 	self->large = slice.size >= STREAM_THRESHOLD;
 }
 
@@ -54,8 +54,8 @@ accel_status array_submit(accel_queue *queue, accel_slice slice, accel_direction
 
 	if (!self)
 		return status ?: fail_no_memory();
-	start_end(self, slice, direction);
 	self->array = *array;
+	start_end(self, slice, direction);
 	return transfer_submit(queue, slice, &self->end, fence);
 }
 
@@ -89,10 +89,13 @@ accel_status array_transfer_run(accel_slice slice, const accel_layout *layout,
 				accel_direction direction, void *host, const accel_shape *shape)
 {
 	struct array_end self;
+	accel_status status = describe(&self.array, host, shape, layout, slice.size)
+				      ?: check_apart(slice, &self.array);
 
+	if (status)
+		return status;
 	start_end(&self, slice, direction);
-	return describe(&self.array, host, shape, layout, slice.size)
-		       ?: check_apart(slice, &self.array) ?: transfer_run(slice, &self.end);
+	return transfer_run(slice, &self.end);
 }
 
 accel_status accel_submit_write_array(accel_queue *queue, const accel_shape *shape, accel_slice to,

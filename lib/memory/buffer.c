@@ -1,9 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "memory/buffer.h"
 
-#include "core/desc.h"
 #include "core/queue.h"
-#include "transport/memfd.h"
 
 #include <inttypes.h>
 
@@ -246,8 +244,7 @@ static bool is_reusable(const accel_buffer *buffer, const accel_queue *queue)
 	/* With more than 64 queues a bit stands for several. */
 	return buffer->usage.queues == queue->bit && !buffer->usage.holds &&
 	       !(buffer->flags & ~(uint32_t)ACCEL_BUFFER_WORKSPACE) &&
-	       buffer->block->arena->heap != &buffer->device->pools.heaps[POOL_WHOLE] &&
-	       buffer->device->ids[OBJECT_QUEUE].issued <= 64;
+	       !buffer_has_own_arena(buffer) && buffer->device->ids[OBJECT_QUEUE].issued <= 64;
 }
 
 /* queue may be NULL. */
@@ -298,36 +295,4 @@ void buffer_hold(accel_buffer *buffer)
 void buffer_unhold(accel_buffer *buffer)
 {
 	usage_destroy(&buffer->usage, buffer->device, buffer_release);
-}
-
-void *accel_buffer_data(const accel_buffer *buffer)
-{
-	if (!buffer_is_live(buffer) || buffer->graph)
-		return NULL;
-	if (buffer_is_mapped(buffer) || buffer->flags & ACCEL_BUFFER_MIRRORED)
-		return block_data(buffer->mirror ?: buffer->block);
-	return NULL;
-}
-
-uint64_t accel_buffer_size(const accel_buffer *buffer)
-{
-	return buffer_is_live(buffer) ? buffer->size : 0;
-}
-
-accel_slice accel_buffer_slice(accel_buffer *buffer)
-{
-	return (accel_slice){ buffer, 0, accel_buffer_size(buffer) };
-}
-
-accel_status accel_buffer_get_info(const accel_buffer *buffer, accel_buffer_info *info)
-{
-	NO_CANCELLING;
-	accel_status status = buffer_check(buffer);
-	const void *base;
-
-	if (status)
-		return status;
-	base = buffer->block->arena->dma.base;
-	return DESC_WRITE(accel_buffer_info, info, .scope = buffer->scope, .flags = buffer->flags,
-			  .page_size = base ? mapping_page_size(base) : 0);
 }

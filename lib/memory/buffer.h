@@ -52,6 +52,12 @@ static inline bool buffer_is_mapped(const accel_buffer *buffer)
 	return buffer->scope == ACCEL_SCOPE_SHARED || buffer->scope == ACCEL_SCOPE_HOST;
 }
 
+/* It was imported, or can be exported. */
+static inline bool buffer_has_own_arena(const accel_buffer *buffer)
+{
+	return buffer->block->arena->heap == &buffer->device->pools.heaps[POOL_WHOLE];
+}
+
 /* Keep it in memory although it is destroyed. Both take the device's lock. */
 void buffer_hold(accel_buffer *buffer);
 void buffer_unhold(accel_buffer *buffer);

@@ -165,6 +165,7 @@ accel_status accel_submit_load(accel_queue *queue, accel_slice to, const accel_l
 		return status;
 	}
 	usage_mark(&to.buffer->usage, queue->bit);
-	transfer_count(queue->object.device, ACCEL_TO_DEVICE, to.size);
-	return step_push(queue, &load->step, ACCEL_OP_HOST, 0, NULL, 0, fence);
+	queue_hold(queue);
+	status = step_push(queue, &load->step, ACCEL_OP_HOST, 0, NULL, 0, fence);
+	return transfer_pushed(queue, status, ACCEL_TO_DEVICE, to.size);
 }

@@ -33,6 +33,7 @@ accel_status accel_submit_sync(accel_queue *queue, accel_slice slice, accel_dire
 	mirrored[0] = mirror->arena->object.id;
 	mirrored[1] = mirror->offset + slice.offset;
 	bind_words(slice.buffer, slice.offset, queue->bit, &words[inward ? 2 : 0]);
-	transfer_count(queue->object.device, direction, slice.size);
-	return queue_push(queue, ACCEL_OP_COPY, 0, words, 5, fence);
+	queue_hold(queue);
+	status = queue_push(queue, ACCEL_OP_COPY, 0, words, 5, fence);
+	return transfer_pushed(queue, status, direction, slice.size);
 }

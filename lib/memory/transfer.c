@@ -3,15 +3,12 @@
 
 #include "common/stream.h"
 #include "core/step.h"
+#include "memory/bounce.h"
 #include "thunk/bind.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* Up to this size, copying twice is quicker than waking a thread to copy once. */
-#define MAX_SMALL_WRITE (UINT64_C(64) << 10)
-#define BOUNCE_SIZE (4 * MAX_SMALL_WRITE)
 
 /* The nth chunk's worth of a slice. */
 static accel_slice piece(accel_slice slice, uint64_t n)
@@ -97,13 +94,17 @@ accel_status transfer_check(accel_device *device, accel_slice slice, accel_direc
 	return ACCEL_OK;
 }
 
-void transfer_count(accel_device *device, accel_direction direction, uint64_t size)
+accel_status transfer_pushed(accel_queue *queue, accel_status status, accel_direction direction,
+			     uint64_t size)
 {
-	struct staging *staging = &device->staging;
+	struct staging *staging = &queue->object.device->staging;
 
-	atomic_fetch_add_explicit(direction == ACCEL_TO_DEVICE ? &staging->bytes_to_device
-							       : &staging->bytes_to_host,
-				  size, memory_order_relaxed);
+	if (!status)
+		atomic_fetch_add_explicit(direction == ACCEL_TO_DEVICE ? &staging->bytes_to_device
+								       : &staging->bytes_to_host,
+					  size, memory_order_relaxed);
+	queue_drop(queue);
+	return status;
 }
 
 /* If it is the step's own device that was lost, its fence says so whatever this returns. */
@@ -149,72 +150,6 @@ static accel_status push_step(accel_queue *queue, accel_slice slice, struct host
 	return step_push(queue, &transfer->step, ACCEL_OP_HOST, 0, NULL, 0, fence);
 }
 
-/*
- * Whether a source may be read now and still in the queue's order: when no work is left that could
- * write it, or could wait for something that does. That leaves only other such writes.
- */
-static bool can_bounce(accel_queue *queue, uint64_t size)
-{
-	accel_device *device = queue->object.device;
-	uint64_t submitted = queue_submitted(queue);
-
-	if (queue_progress(queue) == submitted)
-		queue->bounce.filled = 0;
-	else if (queue->bounce.seq != submitted)
-		return false;
-	if (!queue->bounce.block) {
-		device_lock(device);
-		pools_alloc(device, POOL_CONTROL, BOUNCE_SIZE, ACCEL_BUFFER_ALIGNMENT,
-			    &queue->bounce.block);
-		device_unlock(device);
-	}
-	queue->bounce.seq = submitted;
-	return queue->bounce.block && size <= BOUNCE_SIZE - queue->bounce.filled;
-}
-
-static accel_status push_bounced(accel_queue *queue, accel_slice slice, const struct host_end *end,
-				 accel_fence *fence)
-{
-	const struct block *block = queue->bounce.block;
-	uint64_t words[5] = { block->arena->object.id,
-			      block->offset + queue->bounce.filled, [4] = slice.size };
-	accel_fence pushed;
-	accel_status status;
-
-	end->move(end, (char *)block_data(block) + queue->bounce.filled, 0, slice.size);
-	bind_words(slice.buffer, slice.offset, queue->bit, &words[2]);
-	status = queue_push(queue, ACCEL_OP_COPY, 0, words, 5, &pushed);
-	if (status)
-		return status;
-	queue->bounce.filled += block_size(slice.size);
-	queue->bounce.seq = pushed.seq == queue->bounce.seq + 1 ? pushed.seq : 0;
-	if (fence)
-		*fence = pushed;
-	return ACCEL_OK;
-}
-
-/* False if it has to be a step after all. */
-static bool push_at_once(accel_queue *queue, accel_slice slice, const struct host_end *end,
-			 accel_fence *fence, accel_status *status)
-{
-	bool bounces;
-
-	if (!slice.size) {
-		*status = queue_push(queue, ACCEL_OP_NOTHING, 0, NULL, 0, fence);
-		return true;
-	}
-	/* Pairs with the store below. */
-	if (end->direction != ACCEL_TO_DEVICE || slice.size > MAX_SMALL_WRITE ||
-	    slice.buffer->flags & ACCEL_BUFFER_READ_ONLY ||
-	    atomic_exchange_explicit(&queue->bounce.taken, true, memory_order_acquire))
-		return false;
-	bounces = can_bounce(queue, slice.size);
-	if (bounces)
-		*status = push_bounced(queue, slice, end, fence);
-	atomic_store_explicit(&queue->bounce.taken, false, memory_order_release);
-	return bounces;
-}
-
 accel_status transfer_submit(accel_queue *queue, accel_slice slice, struct host_end *end,
 			     accel_fence *fence)
 {
@@ -226,16 +161,12 @@ accel_status transfer_submit(accel_queue *queue, accel_slice slice, struct host_
 		free(end);
 		return status;
 	}
-	/* A push may wait for room, and the queue be destroyed meanwhile. */
 	queue_hold(queue);
-	if (push_at_once(queue, slice, end, fence, &status))
+	if (bounce_push(queue, slice, end, fence, &status))
 		free(end);
 	else
 		status = push_step(queue, slice, end, fence);
-	if (!status)
-		transfer_count(queue->object.device, direction, slice.size);
-	queue_drop(queue);
-	return status;
+	return transfer_pushed(queue, status, direction, slice.size);
 }
 
 static void move_flat(const struct host_end *end, void *bytes, uint64_t offset, uint64_t size)
@@ -253,7 +184,9 @@ static void move_flat(const struct host_end *end, void *bytes, uint64_t offset, 
 
 struct flat_end flat_end(accel_direction direction, void *data, uint64_t size)
 {
-	return (struct flat_end){ { direction, move_flat }, data, size >= STREAM_THRESHOLD };
+	struct host_end end = { direction, move_flat, (uintptr_t)data, (uintptr_t)data + size };
+
+	return (struct flat_end){ end, data, size >= STREAM_THRESHOLD };
 }
 
 static accel_status submit_flat(accel_queue *queue, accel_slice slice, accel_direction direction,

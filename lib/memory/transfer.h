@@ -16,13 +16,19 @@ struct host_end {
 	 * in order, and start at multiples of 64 KiB.
 	 */
 	void (*move)(const struct host_end *end, void *bytes, uint64_t offset, uint64_t size);
+	uintptr_t low; /* its memory lies within [low, high); only transfer_submit() asks */
+	uintptr_t high;
 };
 
 /* Fails unless the slice is one of this device's that a transfer may use so. */
 accel_status transfer_check(accel_device *device, accel_slice slice, accel_direction direction);
 
-/* Adds to the device's counters. */
-void transfer_count(accel_device *device, accel_direction direction, uint64_t size);
+/*
+ * Counts one unless its push failed, and returns status. It drops the hold that the caller took
+ * first, as a queue may be destroyed while a push waits for room.
+ */
+accel_status transfer_pushed(accel_queue *queue, accel_status status, accel_direction direction,
+			     uint64_t size);
 
 /* Records one that a step did, unless began is 0. A direction of 0 is a load. */
 void transfer_trace(uint64_t began, accel_direction direction, uint64_t size, accel_status status);
