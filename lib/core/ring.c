@@ -17,16 +17,6 @@ static struct accel_slot *slot_at(const accel_queue *queue, uint64_t seq)
 	return &queue->ring.slots[seq & queue->ring.mask];
 }
 
-static void prefetch_for_writing(const void *address)
-{
-#ifdef __x86_64__
-	/* The builtin would fetch it shared unless the whole file were built for newer CPUs. */
-	__asm__ volatile("prefetchw %0" : : "m"(*(const char *)address));
-#else
-	__builtin_prefetch(address, 1);
-#endif
-}
-
 static void write_slots(accel_queue *queue, uint64_t first, uint64_t header, const uint64_t *words,
 			uint32_t count)
 {
@@ -76,7 +66,7 @@ static inline uint64_t push_and_unlock(accel_queue *queue, uint64_t header, cons
 		    count);
 	must_ring = announce(queue, first);
 	queue->submit.next_flags = 0;
-	prefetch_for_writing(slot_at(queue, first + PREFETCH_SLOTS));
+	accel_prefetch_for_writing(slot_at(queue, first + PREFETCH_SLOTS));
 	pthread_mutex_unlock(&queue->submit.lock);
 
 	if (must_ring) {

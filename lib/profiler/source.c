@@ -71,7 +71,8 @@ bool source_read(struct source *source, struct reading *reading)
 	/* Pairs with accel_log_commit(). */
 	if (accel_acquire(&entry->count) != source->tail + 1)
 		return false;
-	record = entry->record;
+	__builtin_prefetch(accel_log_at(source->log, source->tail + 16));
+record = entry->record;
 	source->tail++;
 	*event = (accel_trace_event){
 		.struct_size = sizeof(*event),

@@ -227,6 +227,16 @@ static inline accel_status accel_failure_code(accel_status status)
 	return status > ACCEL_OK && status <= ACCEL_UNAUTHENTICATED ? status : ACCEL_UNKNOWN;
 }
 
+static inline void accel_prefetch_for_writing(const void *address)
+{
+#ifdef __x86_64__
+	/* The builtin would fetch it shared unless the whole file were built for newer CPUs. */
+	__asm__ volatile("prefetchw %0" : : "m"(*(const char *)address));
+#else
+	__builtin_prefetch(address, 1);
+#endif
+}
+
 /* The body of a polling loop. */
 static inline void accel_relax(void)
 {
