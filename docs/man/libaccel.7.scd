@@ -19,7 +19,14 @@ cc -o host host.c $(pkg-config --cflags --libs accel)
 	is a child process. *accel_device_open*(3)
 
 *buffer*
-	Memory that both the host and the device map. *accel_buffer_create*(3)
+	Memory that a device works on. *accel_buffer_create*(3),
+	*accel_buffer_export*(3), *accel_device_get_memory*(3), *accel_numa_list*(3)
+
+*transfer*
+	Moves data between a buffer and ordinary memory or a file.
+	*accel_submit_write*(3), *accel_relayout*(3), *accel_layout_parse*(3). For
+	*accel_submit_write_tensor*(3), include <accel/dlpack.h> too, which needs
+	DLPack's own header.
 
 *module*
 	Kernels that are loaded onto a device. *accel_module_load*(3),
@@ -42,6 +49,14 @@ cc -o host host.c $(pkg-config --cflags --libs accel)
 *graph*
 	Work that is recorded once and launched as one command.
 	*accel_graph_create*(3)
+
+*program*
+	An XLA module that runs across the device and the host.
+	*accel_hlo_parse*(3), *accel_program_load*(3)
+
+*profiler*
+	A record of what the host and its devices do. *accel_profiler_start*(3),
+	*accel_trace_write*(3)
 
 # CONVENTIONS
 
@@ -106,17 +121,17 @@ work until *accel_queue_clear*(3), and so does a queue that waits for it. One
 wait for the last fence therefore covers a whole chain.
 
 When a device is lost, its unfinished work ends as *ACCEL_DEVICE_LOST*, and
-work that had ended keeps its status. Buffers stay readable, though the failing
-kernel may have written to any of them. A lost device stays lost: close it,
+work that had ended keeps its status. Buffers that the host maps stay readable,
+though the failing kernel may have written to any that is not read-only. A lost device stays lost: close it,
 release its handles and open another. Other devices are not affected.
 
 # THREADS
 
 Every handle may be used from any thread, also after the thread that made it has
-gone. Only an *accel_attrs* must not be changed while another thread uses it.
+gone. Only an *accel_attrs* or an *accel_hlo* must not be changed while another thread uses it.
 
-Each open device has a service thread in the host, and starts more for callbacks
-and host calls as they are needed. These block all signals.
+Each open device has a service thread in the host, and starts more for callbacks,
+host calls and transfers as they are needed. These block all signals.
 
 No call is a cancellation point. A *pthread_cancel*(3) takes effect at the
 thread's next one after the call returns.
@@ -165,7 +180,7 @@ parent. The child may open devices of its own.
 |  Modules, thunks or graphs of a device, each
 :  1,048,576
 |  A device's buffers, in all
-:  the machine's RAM
+:  its memory limit
 |  A module's file
 :  4 GiB
 |  A thunk's attributes
@@ -178,6 +193,9 @@ parent. The child may open devices of its own.
 *ACCEL_DEVICE*
 	The device that *accel_device_open*(3) opens when it is given no name. A
 	set-user-ID program ignores it.
+
+*ACCEL_TRACE*
+	A file for a trace of the whole run. See *accel_trace_write*(3).
 
 # SEE ALSO
 

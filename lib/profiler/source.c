@@ -72,7 +72,7 @@ bool source_read(struct source *source, struct reading *reading)
 	if (accel_acquire(&entry->count) != source->tail + 1)
 		return false;
 	__builtin_prefetch(accel_log_at(source->log, source->tail + 16));
-record = entry->record;
+	record = entry->record;
 	source->tail++;
 	*event = (accel_trace_event){
 		.struct_size = sizeof(*event),

@@ -247,6 +247,16 @@ TEST(examples, graph)
 	CHECK_CONTAINS(shell_out, "3 nodes, 2 deep: 0 1 0 -3 -8 -15\n");
 }
 
+TEST(examples, transfer)
+{
+	/* 1.5 and -4. */
+	CHECK_RUNS("printf '\\0\\0\\300\\77\\0\\0\\200\\300' >x");
+	CHECK_RUNS(EXAMPLE("transfer") " x");
+	CHECK(!strcmp(shell_out, "3\n-8\n"));
+	CHECK_RUNS("ACCEL_DEVICE=soft:memory=discrete " EXAMPLE("transfer") " x");
+	CHECK(!strcmp(shell_out, "3\n-8\n"));
+}
+
 TEST(examples, program)
 {
 	CHECK_RUNS(EXAMPLE("program"));

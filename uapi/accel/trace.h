@@ -66,8 +66,8 @@ static inline bool accel_log_claim(struct accel_log *log, uint32_t count, uint64
 static inline void accel_log_commit(struct accel_log *log, uint64_t index)
 {
 	accel_publish(&accel_log_at(log, index)->count, index + 1);
-/* Or each claim would wait for the line of the record before it. */
-accel_prefetch_for_writing(accel_log_at(log, index + 8));
+	/* Or each claim would wait for the line of the record before it. */
+	accel_prefetch_for_writing(accel_log_at(log, index + 8));
 }
 
 #endif
