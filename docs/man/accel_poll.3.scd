@@ -40,7 +40,8 @@ while (oldest) {
 ```
 
 A loop that must never block also needs *ACCEL_QUEUE_NONBLOCK*, and creates its
-buffers and thunks beforehand.
+buffers and thunks beforehand. The first transfers set their memory up, so it
+makes those beforehand too: see *accel_submit_write*(3).
 
 # ERRORS
 
