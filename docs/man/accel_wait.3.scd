@@ -48,7 +48,8 @@ waited for again:
 	The time ran out.
 
 *ACCEL_INTERRUPTED*
-	A handler of SIGINT or SIGTERM ran on this thread.
+	A handler of SIGINT or SIGTERM ran on this thread, or an interpreter's
+	check failed: see *accel_env_register*(3).
 
 Work that has ended gives its kernel's status and message, or:
 

@@ -3,11 +3,15 @@
  * Ctrl-C should end a call and a profiler's timer should not, but EINTR does not tell them apart.
  * So from its first sleep on, a call blocks SIGINT and SIGTERM and ignores EINTR, and lets those
  * two in only through sleep_interruptibly(), where nothing else can be the cause.
+ *
+ * An interpreter only notes a signal, on whichever thread gets it and perhaps before the call. So
+ * if one listens, it is asked before and after each slow sleep, and its answer alone counts.
  */
 #include "transport/sleep.h"
 
 #include "transport/clock.h"
 #include "transport/fd.h"
+#include "transport/interpreter.h"
 #include "transport/io.h"
 
 #include <linux/futex.h>
@@ -21,6 +25,9 @@
 
 /* How often a thread that sleeps without an fd looks for signals. */
 #define SIGNAL_CHECK_NS (50 * MS)
+
+/* How often an interpreter is asked. */
+#define INTERPRETER_CHECK_NS (25 * MS)
 
 /* Each is an fd until its thread exits. Threads beyond these get by without. */
 #define MAX_RINGS 64
@@ -78,18 +85,23 @@ static struct io *ring_of_thread(void)
 	return &thread_io;
 }
 
-/* Returns the end of the call's quick sleeping, or 0 if that is past. */
-static uint64_t begin(struct sleep *sleep, uint64_t now)
+static void block_signals(struct sleep *sleep)
 {
 	sigset_t stop;
 
+	sigemptyset(&stop);
+	sigaddset(&stop, SIGINT);
+	sigaddset(&stop, SIGTERM);
+	pthread_sigmask(SIG_BLOCK, &stop, &sleep->mask);
+}
+
+/* Returns the end of the call's quick sleeping, or 0 if that is past. */
+static uint64_t begin(struct sleep *sleep, uint64_t now)
+{
 	if (!sleep->began) {
 		sleep->began = now;
 		sleep->cancel_state = cancel_disable();
-		sigemptyset(&stop);
-		sigaddset(&stop, SIGINT);
-		sigaddset(&stop, SIGTERM);
-		pthread_sigmask(SIG_BLOCK, &stop, &sleep->mask);
+		block_signals(sleep);
 	}
 	return now - sleep->began < QUICK_SLEEP_NS
 		       ? earlier(sleep->deadline, sleep->began + QUICK_SLEEP_NS)
@@ -109,12 +121,11 @@ void sleep_end(struct sleep *sleep)
 /*
  * ppoll() blocks all other signals, and a signalfd ends it the moment that one is pending, whose
  * handler then runs as usual. It is not a ring because io_uring_enter() also gives EINTR when the
- * process is merely stopped and continued. With an event of -1 it only looks.
+ * process is merely stopped and continued. True if SIGINT or SIGTERM was handled.
  */
-static accel_status sleep_interruptibly(const struct sleep *sleep, int event)
+static bool poll_for_signal(const struct sleep *sleep, int event, uint64_t deadline)
 {
 	struct pollfd fds[2] = { { event, POLLIN }, { -1, POLLIN } };
-	uint64_t deadline = event < 0 ? 0 : sleep->deadline;
 	struct timespec left;
 	sigset_t others;
 	sigset_t mask;
@@ -135,7 +146,39 @@ static accel_status sleep_interruptibly(const struct sleep *sleep, int event)
 	if (fds[0].revents)
 		event_clear(event);
 	fd_close(&fds[1].fd);
-	return interrupted ? ACCEL_INTERRUPTED : ACCEL_OK;
+	return interrupted;
+}
+
+/* Its handlers run under the caller's mask, which they may change, or pass on to a child. */
+static accel_status ask_interpreter(struct sleep *sleep)
+{
+	unsigned generation = fork_generation;
+	bool raised;
+
+	pthread_sigmask(SIG_SETMASK, &sleep->mask, NULL);
+	raised = interpreter_check() == ACCEL_INTERRUPTED;
+	block_signals(sleep);
+	/* Nothing would wake a child that a handler has forked. */
+	return raised || generation != fork_generation ? ACCEL_INTERRUPTED : ACCEL_OK;
+}
+
+/* The latest that a slow sleep may end. The first only leads to the interpreter's first check. */
+static uint64_t slow_deadline(const struct sleep *sleep, uint64_t now)
+{
+	if (!interpreter_listens())
+		return sleep->deadline;
+	return sleep->asked ? earlier(sleep->deadline, now + INTERPRETER_CHECK_NS) : now;
+}
+
+/* With an event of -1 it only looks. */
+static accel_status sleep_interruptibly(struct sleep *sleep, int event, uint64_t deadline)
+{
+	bool handled = poll_for_signal(sleep, event, event < 0 ? 0 : deadline);
+
+	if (!interpreter_listens())
+		return handled ? ACCEL_INTERRUPTED : ACCEL_OK;
+	sleep->asked = true;
+	return ask_interpreter(sleep);
 }
 
 accel_status sleep_on_line(struct sleep *sleep, int line, bool use_ring)
@@ -148,7 +191,7 @@ accel_status sleep_on_line(struct sleep *sleep, int line, bool use_ring)
 		return ACCEL_DEADLINE_EXCEEDED;
 	op.deadline = begin(sleep, now);
 	if (!op.deadline)
-		return sleep_interruptibly(sleep, line);
+		return sleep_interruptibly(sleep, line, slow_deadline(sleep, now));
 	if (use_ring)
 		io = ring_of_thread();
 	io_start(io, &op);
@@ -178,6 +221,7 @@ accel_status sleep_until_woken(struct sleep *sleep)
 {
 	uint64_t now = now_ns();
 	uint64_t quick_until;
+	uint64_t until;
 
 	if (now >= sleep->deadline)
 		return ACCEL_DEADLINE_EXCEEDED;
@@ -193,10 +237,11 @@ accel_status sleep_until_woken(struct sleep *sleep)
 	}
 	if (take_wake_up(sleep))
 		return ACCEL_OK;
+	until = slow_deadline(sleep, now);
 	if (sleep->event)
-		return sleep_interruptibly(sleep, sleep->event);
-	futex_sleep(sleep, earlier(sleep->deadline, now + SIGNAL_CHECK_NS));
-	return sleep_interruptibly(sleep, -1);
+		return sleep_interruptibly(sleep, sleep->event, until);
+	futex_sleep(sleep, earlier(until, now + SIGNAL_CHECK_NS));
+	return sleep_interruptibly(sleep, -1, 0);
 }
 
 void sleep_wake(struct sleep *sleep)

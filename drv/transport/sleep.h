@@ -16,12 +16,14 @@ struct sleep {
 	atomic_uint woken;
 	atomic_int event; /* what sleep_wake() also raises; never 0, so 0 is none */
 	int cancel_state;
+	bool asked;    /* the interpreter, at least once */
 	sigset_t mask; /* the caller's */
 };
 
 /*
  * Sleep until sleep_wake(), or until the device raises a line, and perhaps for less: ACCEL_OK only
  * means "look again". Otherwise ACCEL_DEADLINE_EXCEEDED or ACCEL_INTERRUPTED, with no message set.
+ * They may run an interpreter's code, so hold no lock, and pass ACCEL_INTERRUPTED on if you can.
  */
 accel_status sleep_until_woken(struct sleep *sleep);
 accel_status sleep_on_line(struct sleep *sleep, int line, bool use_ring);

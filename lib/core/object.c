@@ -163,10 +163,11 @@ accel_status request_call(accel_device *device, struct request *request, struct 
 	device_unlock(device);
 	sleep_end(&caller.sleep);
 
+	/* Even if the answer has come meanwhile, since an exception may be pending. */
+	if (status == ACCEL_INTERRUPTED)
+		return fail(status, "interrupted while waiting for the device");
 	if (caller.state == DEVICE_GONE)
 		return device_check(device);
-	if (caller.state == WAITING && status == ACCEL_INTERRUPTED)
-		return fail(status, "interrupted while waiting for the device");
 	if (caller.state == WAITING)
 		return fail(status, "the device did not answer within %g s",
 			    (double)device->options.control_timeout_ns / ACCEL_SECOND);

@@ -4,9 +4,11 @@
  * thread that started it went away: it sends requests, fires watches and sees the device's end.
  */
 #include "core/step.h"
+#include "transport/interpreter.h"
 
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 struct service {
 	accel_device *device;
@@ -130,18 +132,38 @@ void *service_main(void *arg)
 	return NULL;
 }
 
+struct start {
+	void *(*fn)(void *);
+	void *arg;
+};
+
+static void *thread_main(void *arg)
+{
+	struct start start = *(struct start *)arg;
+
+	free(arg);
+	interpreter_keep_out();
+	return start.fn(start.arg);
+}
+
 accel_status thread_spawn(pthread_t *thread, const char *name, void *(*fn)(void *), void *arg)
 {
+	struct start *start = malloc(sizeof(*start));
 	sigset_t all;
 	sigset_t previous;
 	int error;
 
+	if (!start)
+		return fail_no_memory();
+	*start = (struct start){ fn, arg };
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &previous);
-	error = pthread_create(thread, NULL, fn, arg);
+	error = pthread_create(thread, NULL, thread_main, start);
 	pthread_sigmask(SIG_SETMASK, &previous, NULL);
-	if (error)
+	if (error) {
+		free(start);
 		return fail_errno(error, "cannot start a thread");
+	}
 	pthread_setname_np(*thread, name);
 	return ACCEL_OK;
 }

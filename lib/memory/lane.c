@@ -116,6 +116,29 @@ static bool may_grow(const struct staging *staging)
 	return staging->count + staging->growing < MAX_LANES;
 }
 
+/* Called and returns with the lock held. Too rare to deserve a wake-up. */
+static accel_status await_growth(accel_device *device)
+{
+	struct sleep sleep = { NEVER };
+	accel_status status = ACCEL_OK;
+
+	/* The wait is for other threads' requests, which have deadlines. */
+	while (status != ACCEL_INTERRUPTED && !device->staging.count &&
+	       !may_grow(&device->staging)) {
+		device_unlock(device);
+		sleep.deadline = now_ns() + ACCEL_MILLISECOND;
+		status = sleep_until_woken(&sleep);
+		device_lock(device);
+	}
+	device_unlock(device);
+	sleep_end(&sleep);
+	device_lock(device);
+	return status == ACCEL_INTERRUPTED ? fail(status, "interrupted while waiting for staging")
+					   : ACCEL_OK;
+}
+
+/* It makes its own if it may: the one that is on its way may be that of a call that it interrupts.
+ */
 accel_status lanes_prepare(accel_device *device)
 {
 	NO_CANCELLING;
@@ -123,10 +146,9 @@ accel_status lanes_prepare(accel_device *device)
 	accel_status status = ACCEL_OK;
 
 	device_lock(device);
-	/* The wait is for another thread's requests, which have deadlines. */
-	while (!staging->count && staging->growing)
-		pthread_cond_wait(&staging->returned, &device->lock);
-	if (!staging->count)
+	if (!staging->count && !may_grow(staging))
+		status = await_growth(device);
+	if (!status && !staging->count)
 		status = add_lane(device);
 	device_unlock(device);
 	return status;

@@ -7,6 +7,7 @@
 #include <accel/base.h>
 #include <accel/buffer.h>
 #include <accel/device.h>
+#include <accel/env.h>
 #include <accel/event.h>
 #include <accel/fence.h>
 #include <accel/graph.h>

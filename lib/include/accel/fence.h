@@ -15,7 +15,8 @@ typedef struct accel_fence {
  * Waits for the submission and returns its status, as often as it is asked. A timeout of 0 polls.
  *
  *   ACCEL_DEADLINE_EXCEEDED  the time ran out; the work goes on and can be waited for again
- *   ACCEL_INTERRUPTED        likewise, after a SIGINT or SIGTERM handler ran on this thread
+ *   ACCEL_INTERRUPTED        likewise, after a SIGINT or SIGTERM handler ran on this thread,
+ *                            or the check of <accel/env.h> failed
  *   ACCEL_ABORTED            it did not run, because earlier work on the queue failed
  *   ACCEL_DEVICE_LOST        the device died first
  *   ACCEL_OUT_OF_RANGE       so many failures have followed that its status is forgotten
