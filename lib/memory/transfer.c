@@ -137,7 +137,7 @@ static accel_status push_step(accel_queue *queue, accel_slice slice, struct host
  * Whether a source may be read now and still in the queue's order: when no work is left that could
  * write it, or could wait for something that does. That leaves only other such writes.
  */
-static bool can_bounce(accel_queue *queue, uint64_t size)
+static bool can_bounce(accel_queue *queue, uint64_t size, accel_status *status)
 {
 	accel_device *device = queue->object.device;
 	uint64_t submitted = queue_submitted(queue);
@@ -148,8 +148,8 @@ static bool can_bounce(accel_queue *queue, uint64_t size)
 		return false;
 	if (!queue->bounce.block) {
 		device_lock(device);
-		pools_alloc(device, POOL_CONTROL, BOUNCE_SIZE, ACCEL_BUFFER_ALIGNMENT,
-			    &queue->bounce.block);
+		*status = pools_alloc(device, POOL_CONTROL, BOUNCE_SIZE, ACCEL_BUFFER_ALIGNMENT,
+				      &queue->bounce.block);
 		device_unlock(device);
 	}
 	queue->bounce.seq = submitted;
@@ -192,11 +192,11 @@ static bool push_at_once(accel_queue *queue, accel_slice slice, const struct hos
 	    slice.buffer->flags & ACCEL_BUFFER_READ_ONLY ||
 	    atomic_exchange_explicit(&queue->bounce.taken, true, memory_order_acquire))
 		return false;
-	bounces = can_bounce(queue, slice.size);
+	bounces = can_bounce(queue, slice.size, status);
 	if (bounces)
 		*status = push_bounced(queue, slice, end, fence);
 	atomic_store_explicit(&queue->bounce.taken, false, memory_order_release);
-	return bounces;
+	return bounces || *status == ACCEL_INTERRUPTED;
 }
 
 accel_status transfer_submit(accel_queue *queue, accel_slice slice, struct host_end *end,
