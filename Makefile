@@ -53,9 +53,8 @@ $(O)/.ready: | need-build
 
 COMMON_OBJS := $(call objects,drv/common/*.c)
 HOST_PORT := $(O)/obj/host-port.o
-LIB_OBJS := $(COMMON_OBJS) $(HOST_PORT) $(call objects,lib/core/*.c lib/memory/*.c lib/thunk/*.c lib/program/*.c \
-	lib/profiler/*.c \
-	drv/transport/*.c)
+LIB_PARTS := lib/core lib/memory lib/thunk lib/program lib/profiler drv/transport
+LIB_OBJS := $(COMMON_OBJS) $(HOST_PORT) $(call objects,$(LIB_PARTS:%=%/*.c))
 LIB_LIBS = $(call pkg_libs,liburing numa) -lm
 TRANSPORT_CFLAGS = -Idrv $(call pkg_cflags,liburing)
 
