@@ -6,6 +6,7 @@
 #include "memory/buffer.h"
 #include "profiler/collect.h"
 #include "thunk/module.h"
+#include "trace/file.h"
 #include "transport/cpus.h"
 
 #include <stdlib.h>
@@ -265,7 +266,7 @@ accel_status accel_device_open(const char *name, const accel_device_options *opt
 		goto failed;
 	}
 	collector_add_device(opened);
-	status = greet(opened) ?: choose_io(opened);
+	status = greet(opened) ?: choose_io(opened) ?: trace_from_environment();
 	if (status) {
 		shut_down(opened, 0);
 		goto failed;
