@@ -153,8 +153,11 @@ define HELP
 make                 build the library, the soft device and accelctl under $(O)/
 make demo            run an example kernel and a matmul, and print the latency
 make xla             build the plug-in that runs handlers written for XLA's FFI
+make tvm             build the module for TVM-FFI
+make python          build the Python package, under $(O)/python
+make wheel           build a wheel of it, under $(O)/dist
 make test            run the tests
-make test-clients    run the tests that use NumPy and JAX
+make test-clients    run the tests that use NumPy, JAX and TVM-FFI
 make test-model      check the sleep and wake-up protocol with spin
 make bench           measure libaccel against its floors and its peers
 make lint            check format and warnings; `make format` mends the format of C
@@ -178,6 +181,7 @@ include docs/examples/examples.mk
 include tests/clients/clients.mk
 include tests/model/model.mk
 include drv/ports/linux/xla/xla.mk
+include lib/frontends/frontends.mk
 include tests/xla/xla.mk
 include tests/bench/xla.mk
 include tests/bench/bench.mk

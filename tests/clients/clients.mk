@@ -5,7 +5,7 @@
 $(VENV)/clients/.ready: tests/clients/requirements.txt | need-xla
 	$(make_venv)
 
-test-clients: need-test-clients all $(TEST_MODULES) $(VENV)/clients/.ready
+test-clients: need-test-clients all python wheel $(TEST_MODULES) $(VENV)/clients/.ready
 	$(Q)ACCELCTL='$(abspath $(O))/bin/accelctl' ACCEL_BUILD='$(abspath $(O))' \
 		$(VENV)/clients/bin/python -B -m pytest -q -rs -p no:cacheprovider tests/clients \
 		$(PYTEST_FLAGS)

@@ -99,8 +99,11 @@ static int raises_next_time(void)
 }
 
 /* No signal reaches this thread, as when another has taken it. */
-#define CHECK_INTERRUPTED(call) \
-	(handler = raises_next_time, CHECK_FAILS(call, ACCEL_INTERRUPTED, ""))
+#define CHECK_INTERRUPTED(call)                           \
+	do {                                              \
+		handler = raises_next_time;               \
+		CHECK_FAILS(call, ACCEL_INTERRUPTED, ""); \
+	} while (0)
 
 static void *interrupt_each_call(void *unused)
 {
