@@ -160,6 +160,7 @@ make test            run the tests
 make test-clients    run the tests that use NumPy, JAX and TVM-FFI
 make test-model      check the sleep and wake-up protocol with spin
 make bench           measure libaccel against its floors and its peers
+make bench-python    measure calls from Python and JAX
 make lint            check format and warnings; `make format` mends the format of C
 make install         install under PREFIX ($(PREFIX)); also LIBDIR and DESTDIR
 make uninstall       remove what install put there

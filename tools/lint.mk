@@ -29,17 +29,18 @@ lint-shell:
 $(VENV)/lint/.ready: tools/lint-requirements.txt | need-lint
 	$(make_venv)
 
-lint-python: $(VENV)/lint/.ready
+lint-python: $(VENV)/lint/.ready $(VENV)/clients/.ready
 	$(say) LINT 'ruff, mypy'
 	$(Q)$(LINT_BIN)/ruff check --quiet --no-cache $(PYTHON_FILES)
-	$(Q)$(if $(TYPED_PYTHON),$(LINT_BIN)/mypy --cache-dir=$(O)/lint/mypy $(TYPED_PYTHON))
+	$(Q)$(if $(TYPED_PYTHON),$(LINT_BIN)/mypy --strict --cache-dir=$(O)/lint/mypy \
+		--python-executable=$(VENV)/clients/bin/python $(TYPED_PYTHON))
 
 # These are whole builds. In clang's, the compile rule also gives each file to clang-tidy, which so
 # sees the file's real flags and runs again only where something changed.
 LINT_BUILD = --no-print-directory SANITIZE= CFLAGS=-O2 WERROR=-Werror every-object test-programs \
-	XLA_INCLUDE=$(XLA_PINNED)
+	XLA_INCLUDE=$(XLA_PINNED) TVM_INCLUDE=$(TVM_PINNED)
 
-lint-gcc lint-clang: $(XLA_PINNED)/$(XLA_HEADER)
+lint-gcc lint-clang: $(XLA_PINNED)/$(XLA_HEADER) $(TVM_PINNED)/$(TVM_HEADER)
 
 lint-gcc:
 	$(Q)$(MAKE) O=$(O)/lint/gcc CC=gcc $(LINT_BUILD)

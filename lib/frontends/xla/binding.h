@@ -12,4 +12,7 @@ struct thunk *binding_find(int64_t id);
 
 XLA_FFI_Error *handler_execute(XLA_FFI_CallFrame *frame);
 
+/* After signals_end() has reported one. */
+void exception_defer(void);
+
 #endif

@@ -15,6 +15,12 @@
 /* What XLA promises its handlers, one of which the kernel may be. */
 #define LEAST_ALIGNMENT 16
 
+/* Once the process is exiting, a kernel has this many slices left: as long as closing gives it. */
+#define WAIT_SLICE_NS (250 * ACCEL_MILLISECOND)
+#define EXIT_PATIENCE 8
+
+static atomic_bool exiting;
+
 struct call {
 	const XLA_FFI_CallFrame *frame;
 	struct device *device;
@@ -157,6 +163,23 @@ static accel_status submit(struct call *call, accel_fence *fence)
 	return status;
 }
 
+/* XLA joins its threads when the process exits, so a stuck kernel would hold that up for good. */
+static accel_status await(struct call *call, accel_fence fence)
+{
+	for (int patience = EXIT_PATIENCE; patience; patience -= exiting) {
+		accel_status status = accel_wait(fence, WAIT_SLICE_NS);
+
+		if (status == ACCEL_INTERRUPTED) {
+			accel_cancel(fence);
+			return refuse(call, status, "a signal's handler raised an exception");
+		}
+		if (status != ACCEL_DEADLINE_EXCEEDED)
+			return status;
+	}
+	accel_cancel(fence);
+	return refuse(call, ACCEL_CANCELLED, "the process is exiting");
+}
+
 static accel_status run(struct call *call)
 {
 	accel_fence fence;
@@ -164,9 +187,7 @@ static accel_status run(struct call *call)
 
 	if (status)
 		return status;
-	status = accel_wait(fence, ACCEL_FOREVER);
-	if (status == ACCEL_INTERRUPTED)
-		accel_cancel(fence);
+	status = await(call, fence);
 	for (size_t i = call->arg_count; !status && i < call->count; i++) {
 		if (call->slices[i].size)
 			memcpy(operand(call, i)->data,
@@ -205,7 +226,7 @@ static XLA_FFI_Error *call_thunk(const XLA_FFI_CallFrame *frame, const struct th
 	signals_listen(&listening);
 	status = run(&call);
 	if (signals_end(&listening))
-		;
+		exception_defer();
 	if (status)
 		error = make_error(frame->api, status, call.refusal ?: accel_error_message());
 	accel_buffer_destroy(call.workspace);
@@ -251,4 +272,10 @@ XLA_FFI_Error *handler_execute(XLA_FFI_CallFrame *frame)
 	error = call_thunk(frame, thunk);
 	TVMFFIObjectDecRef(thunk);
 	return error;
+}
+
+FUNCTION(xla_exiting)
+{
+	exiting = true;
+	return 0;
 }

@@ -20,7 +20,7 @@ xla_fetched = $(if $(filter xla,$(MAKECMDGOALS)),$(XLA_PINNED),$(firstword \
 	$(wildcard $(dir)/$(XLA_HEADER)),$(dir)))))
 
 ifeq ($(origin XLA_INCLUDE),undefined)
-XLA_INCLUDE := $(if $(filter test-clients python wheel,$(MAKECMDGOALS)),$(XLA_PINNED),$(or \
+XLA_INCLUDE := $(if $(filter test-clients bench-python python wheel,$(MAKECMDGOALS)),$(XLA_PINNED),$(or \
 	$(xla_installed),$(xla_fetched)))
 endif
 XLA_CFLAGS = -isystem '$(XLA_INCLUDE)'

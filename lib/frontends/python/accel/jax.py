@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Device kernels under `jax.jit`. Importing this also adds the devices to JAX's profiler."""
 
+import atexit
 import ctypes
 import warnings
 from collections.abc import Callable, Sequence
@@ -32,10 +33,11 @@ class _Shaped(Protocol):
 def _register() -> None:
     if not hasattr(native, "xla_handler"):
         raise ImportError("this copy of accel was built without jaxlib's headers")
-    capsule = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p)(
-        ("PyCapsule_New", ctypes.pythonapi)
-    )
+    capsule = ctypes.PYFUNCTYPE(
+        ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p
+    )(("PyCapsule_New", ctypes.pythonapi))
     jax.ffi.register_ffi_target(_TARGET, capsule(native.xla_handler(), None, None), platform="cpu")
+    atexit.register(native.xla_exiting)
     # JAX has no public way to add a profiler without a whole back end.
     try:
         from jaxlib._profiler import register_plugin_profiler
