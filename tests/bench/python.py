@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""What a call costs from Python and from JAX, beside floors of the same run: `make bench-python`."""
+"""What a call costs from Python and from JAX, beside floors of the same run."""
 
 import os
 import signal

@@ -158,15 +158,15 @@ def test_the_devices_timeline_lies_in_jaxs(device, tmp_path):
 
 
 def test_ctrl_c_in_a_jitted_call(tmp_path):
-    os.mkfifo(tmp_path / "fifo")
     lines = press_ctrl_c(f"""
         import accel, accel.jax, jax, numpy as np
-        fifo = {str(tmp_path / "fifo")!r}
+        os.chdir({str(tmp_path)!r})
         gate = accel.jax.kernel(accel.Device().load(CLI).kernel("gate"))
-        f = jax.jit(lambda x: gate(x @ x, fifo=fifo))
         debugger = lambda *_: None
         # JAX runs a small one on this thread, and a large one on its own.
         for size, tracer in (2, None), (2, debugger), (200, None):
+            os.mkfifo(fifo := os.path.abspath(str(len(os.listdir()))))
+            f = jax.jit(lambda x: gate(x @ x, fifo=fifo))
             x = jax.numpy.eye(size).block_until_ready()
             threading.Thread(target=lambda: open(fifo, "w").close()).start()
             f(x).block_until_ready()

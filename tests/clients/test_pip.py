@@ -19,8 +19,8 @@ device = accel.Device()
 x = np.eye(3, dtype=np.float32)
 assert (device.kernel("matmul")(x, 2 * x).numpy() == 2 * x).all()
 for pid in os.getpid(), device.info().pid:
-    files = {line.split()[-1] for line in open(f"/proc/{pid}/maps") if "/" in line}
-    ours = [name for name in files if "accel" in name.replace(sys.prefix, "") and "memfd" not in name]
+    files = {line.split()[-1] for line in open(f"/proc/{pid}/maps") if "memfd" not in line}
+    ours = [name for name in files if "accel" in name.replace(sys.prefix, "")]
     assert ours and all(name.startswith(sys.prefix) for name in ours), ours
 assert hasattr(accel.native, "xla_handler")
 for name in "py.typed", "native/accel/xla.so", "native/include/accel/kernel.h":

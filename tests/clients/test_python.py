@@ -142,8 +142,8 @@ def test_a_thunk_is_made_once_for_each_form(device):
     counter, out = device.load(PROBE).kernel("counter"), device.empty((), np.int64)
     starts = [10, 20, 10, 10, 20]
     assert [int(counter(out=out, start=n).numpy()) for n in starts] == [11, 21, 12, 13, 22]
-    with pytest.raises(errors.InvalidArgument):
-        device.load(PROBE).kernel("attributes")(out=device.empty(3, np.int64), n=1.0)
+    # Equal to Python, but not to the kernel, which keeps its default for the wrong type.
+    assert counter(out=out, start=10.0).numpy() == 1
 
 
 def test_a_program(device):

@@ -33,13 +33,18 @@ class DeviceInfo(NamedTuple):
     memory_used: int
 
 
+def _load(device: Handle, path: bytes | None) -> tuple[Handle, dict[str, str]]:
+    handle = native.module_load(device, path)
+    return handle, {str(name): str(text) for name, text in native.module_targets(handle)}
+
+
 class Module:
     """Kernels on a device. `Device.load` makes one."""
 
-    def __init__(self, device: Device, handle: Handle) -> None:
+    def __init__(self, device: Device, handle: Handle, signatures: dict[str, str]) -> None:
         self.device = device
         self._handle = handle
-        self._signatures = {str(name): str(text) for name, text in native.module_targets(handle)}
+        self._signatures = signatures
 
     @property
     def kernels(self) -> list[str]:
@@ -77,7 +82,7 @@ class Device:
             functools.partial(make_thunk, self._handle)
         )
         self._threads = threading.local()
-        self._builtin: Handle | None = None
+        self._builtin: tuple[Handle, dict[str, str]] | None = None
         self._jax_bindings: dict[tuple[object, ...], Any] = {}
 
     def close(self) -> None:
@@ -133,13 +138,13 @@ class Device:
 
     def load(self, path: str | os.PathLike[str]) -> Module:
         """Loads a snapshot of a shared object."""
-        return Module(self, native.module_load(self._handle, os.fsencode(path)))
+        return Module(self, *_load(self._handle, os.fsencode(path)))
 
     def kernel(self, name: str) -> Kernel:
         """A built-in kernel."""
         if self._builtin is None:
-            self._builtin = native.module_load(self._handle)
-        return Module(self, self._builtin).kernel(name)
+            self._builtin = _load(self._handle, None)
+        return Module(self, *self._builtin).kernel(name)
 
     def program(self, hlo: str | bytes, modules: Sequence[Module] = ()) -> Program:
         """Loads HLO text. Its custom calls look in the modules, then in the built-in kernels."""

@@ -3,6 +3,7 @@
 
 import atexit
 import ctypes
+import importlib
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
@@ -40,11 +41,11 @@ def _register() -> None:
     atexit.register(native.xla_exiting)
     # JAX has no public way to add a profiler without a whole back end.
     try:
-        from jaxlib._profiler import register_plugin_profiler
-    except ImportError as error:
+        add_profiler = importlib.import_module("jaxlib._profiler").register_plugin_profiler
+    except (ImportError, AttributeError) as error:
         warnings.warn(f"JAX's traces will not show accel's devices: {error}", stacklevel=2)
     else:
-        register_plugin_profiler(capsule(native.xla_profiler(), _PJRT_CAPSULE, None))
+        add_profiler(capsule(native.xla_profiler(), _PJRT_CAPSULE, None))
 
 
 _register()
@@ -68,12 +69,12 @@ def _result_type(shape: str) -> jax.ShapeDtypeStruct:
     dims, dtype = parse_shape(shape)
     if jax.dtypes.canonicalize_dtype(dtype) != dtype:
         raise TypeError(f"a result is {shape}, which JAX has only with jax_enable_x64")
-    return jax.ShapeDtypeStruct(dims, dtype)
+    return jax.ShapeDtypeStruct(dims, dtype)  # type: ignore[no-untyped-call]
 
 
 def kernel(target: Kernel, *, has_side_effect: bool = False) -> Callable[..., Any]:
     """
-    Makes a function of JAX arrays, whose keywords are the kernel's attributes and so must be static.
+    Makes a function of JAX arrays, whose keywords are the kernel's attributes, and so are static.
     `out` gives the results' shapes and types, where the kernel has no rule for them. Under `vmap`
     the kernel runs once for each element. It has no derivative.
     """
