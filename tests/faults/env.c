@@ -146,35 +146,35 @@ TEST_IN_CHILD(env, an_exception_ends_any_blocking_call)
 	CHECK_EQ(misuses, 0);
 }
 
-static void *write_once(void *buffer)
+static void *write_once(void *status)
 {
-	static const char bytes[1 << 20];
+	static char bytes[1 << 20];
 
-	/* Until the device goes on, only an exception ends this. */
-	return (void *)(intptr_t)accel_submit_write(f.queue, WHOLE(buffer), bytes, NULL);
+	*(accel_status *)status = accel_submit_write(f.queue, WHOLE(f.buffers[0]), bytes, NULL);
+	return NULL;
 }
 
 TEST_IN_CHILD(env, an_exception_ends_a_wait_for_staging)
 {
 	pthread_t threads[6];
-	accel_buffer *buffer;
-	void *status;
+	accel_status statuses[6];
 
 	fixture_open_named(&f, "soft:memory=discrete", NULL);
-	buffer = fixture_create(&f, 1 << 20, ACCEL_SCOPE_DEVICE, 0);
+	fixture_create(&f, 1 << 20, ACCEL_SCOPE_DEVICE, 0);
 	CHECK(!kill(device_info(f.device).pid, SIGSTOP));
 	hook();
 	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
-		CHECK(!pthread_create(&threads[i], NULL, write_once, buffer));
+		CHECK(!pthread_create(&threads[i], NULL, write_once, &statuses[i]));
 	EVENTUALLY(checks > 30);
 	CHECK_OK(accel_env_register("PyErr_CheckSignals", raises));
 	for (size_t i = 0; i < ARRAY_SIZE(threads); i++) {
-		pthread_join(threads[i], &status);
-		CHECK_EQ((intptr_t)status, ACCEL_INTERRUPTED);
+		pthread_join(threads[i], NULL);
+		CHECK_EQ(statuses[i], ACCEL_INTERRUPTED);
 	}
 	hook();
 	CHECK(!kill(device_info(f.device).pid, SIGCONT));
-	CHECK(!write_once(buffer));
+	write_once(statuses);
+	CHECK_OK(statuses[0]);
 	fixture_finish(&f);
 	fixture_close(&f);
 }
@@ -292,21 +292,22 @@ static int lingers(void)
 	return 0;
 }
 
-static void *wait_for_gate(void *unused)
+static void *wait_for_gate(void *status)
 {
-	return (void *)(intptr_t)accel_wait(gate.fence, PATIENCE);
+	*(accel_status *)status = accel_wait(gate.fence, PATIENCE);
+	return NULL;
 }
 
 TEST_IN_CHILD(env, clearing_waits_for_other_threads_checks)
 {
 	pthread_t thread;
-	void *status;
+	accel_status status;
 	int seen;
 
 	get_stuck();
 	sem_init(&resume, 0, 0);
 	handler = lingers;
-	CHECK(!pthread_create(&thread, NULL, wait_for_gate, NULL));
+	CHECK(!pthread_create(&thread, NULL, wait_for_gate, &status));
 	EVENTUALLY(!handler);
 	CHECK_FAILS(accel_env_register("PyErr_CheckSignals", NULL), ACCEL_DEADLINE_EXCEEDED,
 		    "still in a check");
@@ -316,7 +317,7 @@ TEST_IN_CHILD(env, clearing_waits_for_other_threads_checks)
 	test_sleep(60 * MS);
 	CHECK_EQ(checks, seen);
 	gate_open(gate);
-	pthread_join(thread, &status);
-	CHECK(!status);
+	pthread_join(thread, NULL);
+	CHECK_OK(status);
 	finish();
 }

@@ -66,7 +66,7 @@ static int read_value(const char *name, const struct parameter *parameter, const
 {
 	TVMFFIByteArray bytes;
 
-	*value = (struct value){ .bytes = { 0 } };
+	*value = (struct value){ 0 };
 	if (parameter->optional && any->type_index == kTVMFFINone)
 		return 0;
 	value->any = any;
@@ -93,12 +93,11 @@ static int read_value(const char *name, const struct parameter *parameter, const
 	return 0;
 }
 
-static void release_values(const struct parameter *parameter, struct value *values, size_t count)
+static void release_values(struct value *values, size_t count)
 {
-	for (size_t i = 0; i < count && parameter[i].name; i++) {
-		if (parameter[i].kind == KIND_TEXT)
-			free(values[i].text);
-		else if (parameter[i].type == &device_type && values[i].handle)
+	for (size_t i = 0; i < count; i++) {
+		free(values[i].text);
+		if (values[i].handle && values[i].any->type_index == device_type.index)
 			device_end_use(values[i].handle);
 	}
 }
@@ -140,7 +139,7 @@ int function_call(const char *name, const struct parameter *parameters, function
 	}
 	signals_listen(&listening);
 	failed = ready == wanted ? body(values, (size_t)ready, result) : -1;
-	release_values(parameters, values, (size_t)ready);
+	release_values(values, (size_t)ready);
 	if (signals_end(&listening))
 		failed =
 			raise_error("EnvErrorAlreadySet", "a signal's handler raised an exception");

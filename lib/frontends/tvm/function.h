@@ -53,13 +53,11 @@ struct parameter {
 /* An argument. All of it is zero if it is None or left out. */
 struct value {
 	const TVMFFIAny *any;
-	union {
-		void *handle; /* a device among them is in use for the length of the call */
-		uint64_t number;
-		char *text;
-		TVMFFIByteArray bytes;
-		const DLTensor *tensor;
-	};
+	void *handle; /* a device is in use for the length of the call */
+	uint64_t number;
+	char *text;
+	TVMFFIByteArray bytes;
+	const DLTensor *tensor;
 };
 
 /* If this fails, what it has left in *result is released. */
