@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Puts a box's loops in the order that suits memory, and runs all but the last two. */
+/* Puts a box's loops in the order that suits memory, and runs all but the innermost. */
 #include "box.h"
 
 #include "plane.h"
@@ -7,9 +7,9 @@
 /* A shorter stretch has too many partial lines, which are slow to stream. */
 #define STREAM_STRETCH 256
 
-/* How many planes on to prefetch, or, if that is all, how many bytes. */
+/* What may wait in a core's cache between a prefetch and its use. */
+#define MAX_SLAB (INT64_C(512) << 10)
 #define PLANES_AHEAD 4
-#define BYTES_AHEAD 4096
 
 void box_reverse(struct box *box)
 {
@@ -89,11 +89,14 @@ static int64_t take_unit(struct box *box)
 	return 1;
 }
 
-/* Small units must come from the source's contiguous axis, or most of each line read is wasted. */
-static struct box_axis take_rows(struct box *box, const struct plane *p)
+/*
+ * After the destination's contiguous axis comes the source's, until `run` bytes of the source make
+ * up a line. Otherwise most of each line that is read would be wasted.
+ */
+static struct box_axis take_next(struct box *box, const struct plane *p, int64_t run)
 {
-	for (uint32_t i = 0; p->unit < CACHE_LINE && p->x.from && i < box->rank; i++) {
-		if (box->axes[i].from == p->unit)
+	for (uint32_t i = 0; run < CACHE_LINE && p->x.from && i < box->rank; i++) {
+		if (box->axes[i].from == run)
 			return take_axis(box, i);
 	}
 	return take_innermost(box);
@@ -125,11 +128,25 @@ static bool advance(struct box *box, int64_t *index)
 	return false;
 }
 
-static int64_t distance_ahead(const struct box *box, const struct plane *p)
+/*
+ * Each of a row of tiles gives a part to each of several rows, so the source is read in as many
+ * sweeps. Memory is faster in order, so the next such slab is prefetched that way meanwhile.
+ */
+static void plan_prefetch(struct plane *p, const struct box *box, const int64_t *index)
 {
-	if (!box->rank || p->x.count * p->y.count * p->unit > BYTES_AHEAD)
-		return BYTES_AHEAD;
-	return (int64_t)((uint64_t)box->axes[box->rank - 1].from * PLANES_AHEAD);
+	const struct box_axis *sweeps = &box->axes[box->rank ? box->rank - 1 : 0];
+	int64_t size = p->unit * p->x.count * p->y.count;
+	int64_t sweep = size * p->z.count;
+
+	p->ahead = PLANE_AHEAD;
+	p->drift = 0;
+	if (box->rank && sweeps->from == size && p->z.from == size * sweeps->count &&
+	    sweep * sweeps->count <= MAX_SLAB) {
+		p->ahead = sweep * sweeps->count + index[box->rank - 1] * (sweep - size);
+		p->drift = size - p->z.from;
+	} else if (size < PLANE_AHEAD && p->z.from > size && p->z.from < MAX_SLAB) {
+		p->ahead = PLANES_AHEAD * p->z.from;
+	}
 }
 
 static void copy_planes(struct box *box, struct plane *p, char *to, const char *from)
@@ -137,15 +154,16 @@ static void copy_planes(struct box *box, struct plane *p, char *to, const char *
 	int64_t index[BOX_AXES];
 
 	p->x = take_innermost(box);
-	p->y = take_rows(box, p);
-	p->ahead = distance_ahead(box, p);
+	p->y = take_next(box, p, p->unit);
+	p->z = take_next(box, p, p->unit * (p->y.from == p->unit ? p->y.count : 1));
 
 	plane_fn *copy = plane_choose(p);
 
 	__builtin_memset(index, 0, box->rank * sizeof(*index));
-	do
+	do {
+		plan_prefetch(p, box, index);
 		copy(p, to + box->to, from + box->from);
-	while (advance(box, index));
+	} while (advance(box, index));
 }
 
 void box_copy(struct box *box, char *to, const char *from, unsigned int flags)
