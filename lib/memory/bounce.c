@@ -15,7 +15,8 @@
  * write it, or could wait for something that does. That leaves only other such writes, to
  * other memory.
  */
-static bool can_bounce(accel_queue *queue, const struct host_end *end, uint64_t size)
+static bool can_bounce(accel_queue *queue, const struct host_end *end, uint64_t size,
+		       accel_status *status)
 {
 	accel_device *device = queue->object.device;
 	uint64_t submitted = queue_submitted(queue);
@@ -30,8 +31,8 @@ static bool can_bounce(accel_queue *queue, const struct host_end *end, uint64_t 
 	}
 	if (!queue->bounce.block) {
 		device_lock(device);
-		pools_alloc(device, POOL_CONTROL, BOUNCE_SIZE, ACCEL_BUFFER_ALIGNMENT,
-			    &queue->bounce.block);
+		*status = pools_alloc(device, POOL_CONTROL, BOUNCE_SIZE, ACCEL_BUFFER_ALIGNMENT,
+				      &queue->bounce.block);
 		device_unlock(device);
 	}
 	queue->bounce.seq = submitted;
@@ -88,9 +89,9 @@ bool bounce_push(accel_queue *queue, accel_slice slice, const struct host_end *e
 	    slice.buffer->flags & ACCEL_BUFFER_READ_ONLY ||
 	    atomic_exchange_explicit(&queue->bounce.taken, true, memory_order_acquire))
 		return false;
-	bounces = can_bounce(queue, end, slice.size);
+	bounces = can_bounce(queue, end, slice.size, status);
 	if (bounces)
 		*status = push_bounced(queue, slice, end, fence);
 	atomic_store_explicit(&queue->bounce.taken, false, memory_order_release);
-	return bounces;
+	return bounces || *status == ACCEL_INTERRUPTED;
 }
