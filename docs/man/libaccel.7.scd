@@ -147,6 +147,9 @@ While a call sleeps it may have those two signals blocked, so one that is sent
 to the process can go to another thread. Use *pthread_kill*(3) to interrupt a
 particular thread.
 
+With the hooks of *accel_env_register*(3), the interpreter's check alone
+interrupts a call.
+
 # PROCESSES
 
 The *soft* device is started without *fork*(2), in a process group of its own,
