@@ -22,11 +22,12 @@ void trace_forget_thread(void)
 	writer.log = NULL;
 }
 
+/* It has no log in a child that was forked during the span, as by a signal's handler. */
 static struct writer this_writer(void)
 {
 	static atomic_uint turn;
 
-	if (!writer.log)
+	if (!writer.log && host_logs)
 		writer = (struct writer){ &host_logs[turn++ % HOST_LOGS], (uint32_t)gettid() };
 	return writer;
 }
@@ -62,7 +63,7 @@ void trace_end(uint64_t began, struct span span)
 	uint64_t now = now_ns();
 	uint64_t index;
 
-	if (!accel_log_claim(self.log, 1, &index))
+	if (!self.log || !accel_log_claim(self.log, 1, &index))
 		return;
 	fill(&accel_log_at(self.log, index)->record, began, now, span, self.thread);
 	accel_log_commit(self.log, index);

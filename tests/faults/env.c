@@ -253,14 +253,17 @@ static int forks(void)
 TEST_IN_CHILD(env, a_child_that_a_handler_forks_leaves_the_call)
 {
 	pid_t parent = getpid();
+	accel_profiler *profiler;
 	accel_status status;
 
 	get_stuck();
+	CHECK_OK(accel_profiler_start(NULL, &profiler));
 	handler = forks;
 	status = accel_wait(gate.fence, PATIENCE);
 	if (getpid() != parent)
 		_exit(status == ACCEL_INTERRUPTED ? 7 : 1);
 	CHECK_OK(status);
+	accel_profiler_destroy(profiler);
 	finish();
 }
 
