@@ -63,7 +63,7 @@ def test_vmap_calls_it_for_each_element(device):
     np.testing.assert_allclose(got, batch @ X.T, rtol=1e-5, atol=1e-4)
 
 
-def test_more_threads_than_queues_and_each_fails_alone(device):
+def test_many_threads_and_each_fails_alone(device):
     module = device.load(PROBE)
     add = jax.jit(builtin(device, "add"))
     fail = jax.jit(accel.jax.kernel(module.kernel("fail")))

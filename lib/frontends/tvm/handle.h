@@ -44,7 +44,6 @@ struct device {
 	atomic_size_t uses; /* one until it is closed, and one for each call that has it */
 	atomic_bool closed;
 	_Atomic(accel_queue *) spare_queues[MAX_SPARE_QUEUES];
-	atomic_uint lent_queues;
 };
 
 /* The parent of each of the next four is its device. */

@@ -10,7 +10,6 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 /* What XLA promises its handlers, one of which the kernel may be. */
 #define LEAST_ALIGNMENT 16
@@ -115,24 +114,9 @@ static accel_status place(struct call *call)
 /* Each call has a queue to itself, so that one's failure aborts no other. */
 static accel_status borrow_queue(struct device *device, accel_queue **queue)
 {
-	accel_status status;
-
-	for (;;) {
-		bool others = device->lent_queues;
-
-		for (size_t i = 0; !*queue && i < MAX_SPARE_QUEUES; i++)
-			*queue = atomic_exchange(&device->spare_queues[i], NULL);
-		status = *queue ? ACCEL_OK : accel_queue_create(device->device, NULL, queue);
-		if (status != ACCEL_RESOURCE_EXHAUSTED || !(others || device->lent_queues))
-			break;
-		/* The device has no more, but another call will end. */
-		status = accel_env_check_signals();
-		if (status)
-			break;
-		usleep(1000);
-	}
-	device->lent_queues += !status;
-	return status;
+	for (size_t i = 0; !*queue && i < MAX_SPARE_QUEUES; i++)
+		*queue = atomic_exchange(&device->spare_queues[i], NULL);
+	return *queue ? ACCEL_OK : accel_queue_create(device->device, NULL, queue);
 }
 
 static void return_queue(struct device *device, accel_queue *queue, bool is_idle)
@@ -143,7 +127,6 @@ static void return_queue(struct device *device, accel_queue *queue, bool is_idle
 		device_end_use(device);
 	}
 	accel_queue_destroy(queue);
-	device->lent_queues--;
 }
 
 /* The device is in use only until the submit, so that closing it ends a stuck call. */
