@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "tvm/function.h"
+#include "tvm/python.h"
+
+#include <pthread.h>
+#include <unistd.h>
 
 bool device_use(struct device *device)
 {
@@ -12,13 +16,45 @@ bool device_use(struct device *device)
 	return false;
 }
 
+static void hang(void *unused)
+{
+	for (;;)
+		pause();
+}
+
+/* A finalising Python ends the thread, and unwinding through a destructor of TVM's would abort. */
+static void take_gil_back(void *thread)
+{
+	pthread_cleanup_push(hang, NULL);
+	PyEval_RestoreThread(thread);
+	pthread_cleanup_pop(0);
+}
+
+/* A deleter runs under the GIL. Closing waits for work, and for callbacks that may want that. */
+static void close_without_gil(accel_device *device)
+{
+	void *thread;
+	int state;
+
+	if (!Py_IsInitialized || !Py_IsInitialized() || !PyGILState_Check()) {
+		accel_device_close(device);
+		return;
+	}
+	/* The check says yes to all once there has been a subinterpreter. */
+	state = PyGILState_Ensure();
+	thread = PyEval_SaveThread();
+	accel_device_close(device);
+	take_gil_back(thread);
+	PyGILState_Release(state);
+}
+
 void device_end_use(struct device *device)
 {
 	if (--device->uses)
 		return;
 	for (size_t i = 0; i < MAX_SPARE_QUEUES; i++)
 		accel_queue_destroy(atomic_exchange(&device->spare_queues[i], NULL));
-	accel_device_close(device->device);
+	close_without_gil(device->device);
 }
 
 static void device_release(struct handle *handle)

@@ -6,22 +6,8 @@
  * A trace function puts it back, since Python calls that as JAX's exception reaches the caller. If
  * a debugger has that place, a pending call does, which may be just after the caller's `except`.
  */
+#include "tvm/python.h"
 #include "xla/binding.h"
-
-/* Weak, since TVM's host need not be Python. */
-#define PYTHON extern __attribute__((weak, visibility("default")))
-
-PYTHON int PyGILState_Ensure(void);
-PYTHON void PyGILState_Release(int state);
-PYTHON void PyErr_Fetch(void **type, void **value, void **traceback);
-PYTHON void PyErr_Restore(void *type, void *value, void *traceback);
-PYTHON void PyErr_Clear(void);
-PYTHON void *PySys_GetObject(const char *name);
-PYTHON void *PyObject_CallNoArgs(void *callable);
-PYTHON int PyObject_Not(void *object);
-PYTHON void Py_DecRef(void *object);
-PYTHON void PyEval_SetTrace(int (*fn)(void *, void *, int, void *), void *object);
-PYTHON int Py_AddPendingCall(int (*fn)(void *), void *arg);
 
 /* Only the main thread comes here. */
 static struct {
