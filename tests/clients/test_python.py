@@ -9,6 +9,7 @@ import shutil
 import struct
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -215,6 +216,74 @@ def test_a_failure_never_reads_as_success(device):
     assert (add(bad, X).numpy() == 2 * X).all()
 
 
+def test_an_outcome_outlasts_any_number_of_failures(device):
+    add, fail = device.kernel("add"), device.load(PROBE).kernel("fail")
+    evicted = add.submit(X, X).results
+    for _ in range(1024):
+        add.submit(X, X)
+    waited, unwaited = add(X, X), add.submit(X, X).results
+    bad = fail.submit(X, message="no luck")
+    for _ in range(1100):
+        with pytest.raises(accel.Error):
+            fail(X)
+    assert all((good.numpy() == 2 * X).all() for good in (evicted, waited, unwaited))
+    with pytest.raises(errors.Internal, match="no luck"):
+        bad.wait()
+
+
+def test_a_result_does_not_keep_its_threads_queue():
+    add, results = accel.Device().kernel("add"), []
+    for _ in range(1100):
+        thread = threading.Thread(target=lambda: results.append(add(X, X)))
+        thread.start()
+        thread.join()
+    assert len(results) == 1100
+
+
+def test_a_handlers_error_is_not_the_works():
+    run(
+        STUCK,
+        """
+        work = gate.submit(out=state)
+        signal.signal(signal.SIGALRM, lambda *_: device.kernel("absent"))
+        other = threading.Thread(target=lambda: works.append(gate.submit(out=spare)))
+        works, spare = [work], device.array(np.zeros(2, np.int64))
+        spare_flags = spare.numpy()
+        other.start()
+        other.join()
+        for wait in work.wait, lambda: gate.submit(out=spare):
+            try:
+                signal.setitimer(signal.ITIMER_REAL, 0.05)
+                wait()
+                sys.exit("the error was lost")
+            except accel.errors.NotFound:
+                pass
+        flags[0] = spare_flags[0] = 1
+        for work in works:
+            work.wait()
+        """,
+    )
+
+
+def test_other_threads_run_while_a_dropped_device_closes(tmp_path):
+    fifo, marker = tmp_path / "fifo", threading.Event()
+    os.mkfifo(fifo)
+    device = accel.Device()
+    pid = device.info().pid
+    device.load(CLI).kernel("gate").submit(X, fifo=str(fifo))
+
+    def open_gate():
+        # Without a reader this fails, as it does once closing has given up on the kernel.
+        os.close(os.open(fifo, os.O_WRONLY | os.O_NONBLOCK))
+        marker.set()
+
+    timer = threading.Timer(0.5, open_gate)
+    timer.start()
+    del device
+    timer.join()
+    assert marker.is_set() and not is_running(pid)
+
+
 def test_work_can_time_out_and_be_cancelled(device):
     work, _ = close_gate(device)
     behind = device.kernel("copy").submit(X)
@@ -270,6 +339,20 @@ def test_the_devices_events_lie_in_the_range_that_caused_them(device, tmp_path):
     with accel.trace(max_events=1) as trace:
         add(X, X)
     assert len(trace.events()) == 1 and trace.dropped
+
+
+def test_a_trace_does_not_make_a_program_fail():
+    run(
+        """
+        import accel
+        with accel.trace() as trace, accel.named_range("a\\0b\\udc80"):
+            if not os.fork():
+                sys.exit(7)
+            assert os.wait()[1] == 7 << 8
+        assert [event.name for event in trace.events()] == ["a?b?"]
+        """,
+        env={**os.environ, "PYTHONWARNINGS": "ignore"},
+    )
 
 
 def test_ctrl_c_leaves_the_work_to_be_waited_for_or_cancelled():
@@ -343,6 +426,27 @@ def test_exit_with_work_in_flight(ending):
     prepare = "hang = device.load(HOSTILE).kernel('hang', results=0); print(device.info().pid)"
     pid = int(run(STUCK, prepare, ending, "sys.exit(42)", status=42))
     eventually(lambda: not is_running(pid))
+
+
+def test_exit_while_a_daemon_drops_a_device():
+    run("""
+        import accel
+        class SlowExit:
+            def __del__(self, sleep=time.sleep):
+                sleep(2.5)
+        sys.slow_exit, dropping = SlowExit(), threading.Event()
+
+        def drop():
+            device = accel.Device()
+            view = device.empty(1).numpy()
+            device.load(HOSTILE).kernel("hang", results=0).submit()
+            del device
+            dropping.set()
+
+        threading.Thread(target=drop, daemon=True).start()
+        dropping.wait()
+        time.sleep(0.1)
+    """)
 
 
 def test_fork_with_work_in_flight():

@@ -3,7 +3,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import math
 from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeAlias
 
@@ -49,7 +48,7 @@ class Array:
         self._device = device
         self._scope = scope
         self._text = shape
-        self._writer: Submission | None = None  # the latest, unless it is known to have succeeded
+        self._writer: Submission | None = None  # the latest
 
     @property
     def device(self) -> Device:
@@ -82,8 +81,11 @@ class Array:
     def _before_write(self, chain: Chain) -> None:
         writer = self._writer
         if writer and writer.chain is not chain:
-            with contextlib.suppress(Error):
+            try:
                 writer.wait()
+            except Error:
+                if not writer.done():  # so a signal's handler raised it
+                    raise
 
     def _view(self, shape: str) -> tvm_ffi.Tensor:
         self._before_read(None)

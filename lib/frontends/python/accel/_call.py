@@ -55,7 +55,7 @@ class Work:
         return self.results
 
     def done(self) -> bool:
-        return bool(native.done(self._submission.fence))
+        return self._submission.done()
 
     def cancel(self) -> None:
         """It will not start, and a running kernel may give up. Wait to learn what happened."""

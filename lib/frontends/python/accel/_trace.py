@@ -45,12 +45,14 @@ def trace(
         path = os.path.join(os.getcwd(), path)
         native.trace_check_path(os.fsencode(path))
     recording = Trace(native.profiler_start(max_events))
+    owner = os.getpid()
     try:
         yield recording
     finally:
-        recording.dropped = native.profiler_stop(recording._handle)
-        if path is not None:
-            recording.write(path)
+        if os.getpid() == owner:
+            recording.dropped = native.profiler_stop(recording._handle)
+            if path is not None:
+                recording.write(path)
 
 
 @contextlib.contextmanager
@@ -61,4 +63,4 @@ def named_range(name: str) -> Iterator[None]:
         yield
     finally:
         if began:
-            native.range_end(began, name)
+            native.range_end(began, name.replace("\0", "?").encode(errors="replace"))
