@@ -76,7 +76,8 @@ It runs in the caller's process, so a crash in it is the caller's. These differ:
   after the last, on any thread, and must not block.
 
 A run does not end while a host kernel of it is running, even if the device is
-lost. A long kernel should look at *accel_call_cancelled*().
+lost. A long kernel should look at *accel_call_cancelled*(), which is also true
+once the device is lost or *accel_device_close*(3) has stopped waiting.
 
 # ERRORS
 

@@ -62,19 +62,9 @@ static void answer(const struct errand *errand, accel_status status, const char 
 	event_raise(queue->doorbell);
 }
 
-static bool is_cancelled(const struct step *step)
-{
-	return accel_ring_cancelled(&step->queue->ring, step->end.seq);
-}
-
 bool step_is_unwanted(const struct step *step)
 {
-	bool unwanted;
-
-	device_lock(step->device);
-	unwanted = step->device->ended || is_cancelled(step);
-	device_unlock(step->device);
-	return unwanted;
+	return accel_ring_cancelled(&step->queue->ring, step->end.seq);
 }
 
 /*
@@ -126,7 +116,7 @@ static void run_errand(struct errand *errand)
 {
 	struct step *step = errand->step;
 
-	if (step->queue && is_cancelled(step))
+	if (step->queue && step_is_unwanted(step))
 		answer(errand, ACCEL_CANCELLED, "cancelled before it started");
 	else if (step->queue && !step->device->ended && pin(step->queue, step->end.seq))
 		call_function(errand);
@@ -173,7 +163,7 @@ static bool may_start(const accel_queue *queue, const struct step *step)
 		if (queue->errands[i].step && (queue->errands[i].step != step || !step->pooled))
 			return false;
 	}
-	return step->run || step->resolved || is_cancelled(step);
+	return step->run || step->resolved || step_is_unwanted(step);
 }
 
 static void serve(accel_queue *queue, size_t channel, uint64_t ticket)
@@ -220,6 +210,9 @@ void step_serve(accel_queue *queue)
 
 void step_attend(accel_queue *queue)
 {
+	/* The queue's work cannot be abandoned until the functions that are running give up. */
+	if (queue->pins && queue->object.device->ended)
+		queue_mark_cancelled(queue, queue->progress.on_host);
 	serve_all(queue, true);
 }
 

@@ -22,7 +22,14 @@ static accel_status hold(const accel_call *call)
 	return ACCEL_OK;
 }
 
-ACCEL_MODULE({ "hold", hold });
+static accel_status await_cancel(const accel_call *call)
+{
+	for (arrived++; !accel_call_cancelled(call);)
+		usleep(100);
+	return ACCEL_CANCELLED;
+}
+
+ACCEL_MODULE({ "hold", hold }, { "await_cancel", await_cancel });
 
 /* The program has an f32[] for its only operand, which is returned. */
 static float *start(struct fixture *f, const char *text, accel_fence *fence)
@@ -87,6 +94,44 @@ TEST(program, closing_lets_a_run_stage_its_results)
 	f.device = NULL;
 	CHECK_OK(accel_wait(fence, 0));
 	CHECK(*(float *)accel_buffer_data(f.buffers[0]) == 2);
+	fixture_close(&f);
+}
+
+static void start_endless(struct fixture *f, accel_fence *fence)
+{
+	arrived = 0;
+	start(f,
+	      "HloModule m\nENTRY main {\n"
+	      "r = f32[] custom-call(), custom_call_target=\"await_cancel\", " ON_HOST "\n}",
+	      fence);
+	EVENTUALLY(arrived);
+}
+
+TEST(program, a_host_kernel_hears_that_the_device_was_lost)
+{
+	accel_fence fence;
+	struct fixture f;
+
+	fixture_open_named(&f, "soft", NULL);
+	start_endless(&f, &fence);
+	CHECK_EQ(kill(device_info(f.device).pid, SIGKILL), 0);
+	CHECK_FAILS(accel_wait(fence, PATIENCE), ACCEL_DEVICE_LOST, "lost");
+	fixture_close(&f);
+}
+
+TEST(program, a_host_kernel_hears_that_closing_has_given_up)
+{
+	accel_fence fence;
+	struct fixture f = { 0 };
+
+	CHECK_OK(accel_device_open(
+		"soft", ACCEL_DESC(accel_device_options, .close_timeout_ns = ACCEL_MILLISECOND),
+		&f.device));
+	CHECK_OK(accel_queue_create(f.device, NULL, &f.queue));
+	start_endless(&f, &fence);
+	accel_device_close(f.device);
+	f.device = NULL;
+	CHECK_FAILS(accel_wait(fence, PATIENCE), ACCEL_CANCELLED, "closed");
 	fixture_close(&f);
 }
 
