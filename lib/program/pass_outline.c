@@ -51,12 +51,20 @@ static bool is_filler(const struct hlo_instr *instr)
 		instr->operands[0]->opcode == HLO_CONSTANT);
 }
 
+/* Joining a group would put it off until the leader's turn, and so past other effects. */
+static bool may_have_effect(const struct hlo_instr *instr)
+{
+	return hlo_attr_is(instr, "custom_call_has_side_effect", "true") ||
+	       hlo_is_custom_call(instr, "HostExecute") || instr->opcode == HLO_WHILE ||
+	       instr->opcode == HLO_CONDITIONAL;
+}
+
 static void place(struct node *nodes, struct hlo_instr *instr)
 {
 	struct node *node = &nodes[instr->index];
 	bool leads = pass_is_marked(instr) && is_work(instr);
 	bool joins = (leads || is_filler(instr)) && node->leader && !node->pinned &&
-		     !instr->predecessor_count;
+		     !instr->predecessor_count && !may_have_effect(instr);
 
 	if (!joins)
 		node->leader = leads ? instr : NULL;

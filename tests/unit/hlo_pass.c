@@ -232,6 +232,17 @@ TEST(hlo_pass, marked_instructions_go_to_the_host_together)
 	rewritten(hlo, ASYNC, NULL, false);
 }
 
+#define EFFECT(name, x) #name V "custom-call(" #x "), custom_call_has_side_effect=true"
+
+TEST(hlo_pass, calls_with_effects_keep_their_order)
+{
+	accel_hlo *hlo = parsed(
+		MAIN(P(x, 0) EFFECT(first, x) MARK EFFECT(second, x) "\nr" V "negate(first)" MARK));
+
+	CHECK_CONTAINS(rewritten(hlo, ASYNC, NULL, true),
+		       "%first = s32[32] call-done(%first.1)\n  %second = ");
+}
+
 TEST(hlo_pass, a_chain_of_calls_may_be_as_long_as_the_module)
 {
 	const int length = 50000;
