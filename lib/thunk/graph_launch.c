@@ -50,11 +50,7 @@ static bool parameters_clash(const accel_graph *graph, const accel_slice *parame
 struct launch {
 	struct step step;
 	const accel_graph *graph;
-	/* Copies, since accel_queue_alloc() reuses a buffer's record before its work has ended. */
-	struct {
-		accel_buffer buffer;
-		uint64_t offset;
-	} parameters[];
+	accel_slice parameters[];
 };
 
 static accel_status run_host_node(struct step *step, uint32_t number, char *message)
@@ -76,7 +72,7 @@ static accel_status run_host_node(struct step *step, uint32_t number, char *mess
 
 		slices[i] = use->slice;
 		if (use->memory < graph->parameter_count) {
-			slices[i].buffer = &launch->parameters[use->memory].buffer;
+			slices[i].buffer = launch->parameters[use->memory].buffer;
 			slices[i].offset += launch->parameters[use->memory].offset;
 		}
 		data[i] = slice_data(&slices[i]);
@@ -93,20 +89,6 @@ static accel_status run_host_node(struct step *step, uint32_t number, char *mess
 	return status;
 }
 
-static void copy_buffer(accel_buffer *copy, const accel_buffer *buffer)
-{
-	*copy = (accel_buffer){
-		.seal = buffer_seal(copy),
-		.device = buffer->device,
-		.arena_id = buffer->arena_id,
-		.offset = buffer->offset,
-		.size = buffer->size,
-		.scope = buffer->scope,
-		.flags = buffer->flags,
-		.block = buffer->block,
-	};
-}
-
 static accel_status push_with_host_calls(accel_queue *queue, const accel_graph *graph,
 					 const accel_slice *parameters, uint32_t count,
 					 const uint64_t *words, accel_fence *fence)
@@ -119,10 +101,8 @@ static accel_status push_with_host_calls(accel_queue *queue, const accel_graph *
 		{ .run = run_host_node, .device = queue->object.device, .pooled = graph->pooled },
 		graph,
 	};
-	for (uint32_t i = 0; i < count; i++) {
-		copy_buffer(&launch->parameters[i].buffer, parameters[i].buffer);
-		launch->parameters[i].offset = parameters[i].offset;
-	}
+	for (uint32_t i = 0; i < count; i++)
+		launch->parameters[i] = parameters[i];
 	return step_push(queue, &launch->step, ACCEL_OP_LAUNCH, graph->object.id, words,
 			 2 * count + 1, fence);
 }
