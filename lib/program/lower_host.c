@@ -4,10 +4,11 @@
 
 bool is_annotation(const struct hlo_instr *instr)
 {
-	/* JAX puts the last two around a placement. On one device they say nothing. */
+	/* The last three say nothing on one device, where a layout counts only if it is seen. */
 	return hlo_is_custom_call(instr, "MoveToHost") ||
 	       hlo_is_custom_call(instr, "MoveToDevice") ||
 	       hlo_is_custom_call(instr, "annotate_device_placement") ||
+	       hlo_is_custom_call(instr, "LayoutConstraint") ||
 	       hlo_is_custom_call(instr, "Sharding") ||
 	       hlo_is_custom_call(instr, "xla.sdy.FuncResultSharding");
 }

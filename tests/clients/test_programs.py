@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from jax import lax
 from jax.experimental.compute_on import compute_on
+from jax.experimental.layout import Layout, with_layout_constraint
 
 ACCELCTL = os.path.abspath(os.environ["ACCELCTL"])
 DEVICES = ["soft", "soft:memory=discrete"]
@@ -207,3 +208,13 @@ def test_an_ffi_call_with_a_layout():
     x = np.random.default_rng(3).normal(size=(6, 6)).astype(np.float32)
     want = x / np.sqrt((x * x).mean(axis=0) + np.float32(0.5))
     np.testing.assert_allclose(run(hlo_of(function, x), [x], [want])[0], want, rtol=1e-5)
+
+
+def test_a_layout_constraint_keeps_the_values():
+    def function(x):
+        return [with_layout_constraint(x * x, Layout((1, 0))) + x]
+
+    x = np.arange(12, dtype=np.float32).reshape(3, 4)
+    text = hlo_of(function, x)
+    assert "LayoutConstraint" in text
+    np.testing.assert_array_equal(run(text, [x], [x])[0], x * x + x)
