@@ -6,11 +6,15 @@
  */
 #include "program/pass.h"
 
+/* A call can be loaded with 256 arrays. This leaves room for tuples and for the result. */
+#define MAX_INPUTS 128
+
 struct node {
 	struct hlo_instr *leader; /* of its group; until it is placed, of its users' group */
 	bool pinned;		  /* it has users that no one group holds */
 	struct hlo_instr *first;  /* a leader's members, in order and ending with itself */
 	struct hlo_instr *next;
+	size_t inputs; /* a leader's group has no more operands than this from outside it */
 	struct hlo_instr *parameter; /* what stands for it in the group of `passed_to` */
 	struct hlo_instr *passed_to;
 };
@@ -64,13 +68,17 @@ static void place(struct node *nodes, struct hlo_instr *instr)
 	struct node *node = &nodes[instr->index];
 	bool leads = pass_is_marked(instr) && is_work(instr);
 	bool joins = (leads || is_filler(instr)) && node->leader && !node->pinned &&
-		     !instr->predecessor_count && !may_have_effect(instr);
+		     !instr->predecessor_count && !may_have_effect(instr) &&
+		     nodes[node->leader->index].inputs - 1 + instr->operand_count <= MAX_INPUTS;
 
 	if (!joins)
 		node->leader = leads ? instr : NULL;
 	if (node->leader) {
-		node->next = nodes[node->leader->index].first;
-		nodes[node->leader->index].first = instr;
+		struct node *group = &nodes[node->leader->index];
+
+		node->next = group->first;
+		group->first = instr;
+		group->inputs += instr->operand_count - joins;
 	}
 	for (size_t i = 0; i < instr->operand_count; i++) {
 		struct node *used = &nodes[instr->operands[i]->index];

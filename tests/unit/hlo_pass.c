@@ -243,6 +243,27 @@ TEST(hlo_pass, calls_with_effects_keep_their_order)
 		       "%first = s32[32] call-done(%first.1)\n  %second = ");
 }
 
+TEST(hlo_pass, a_wide_sum_is_split_into_calls_that_can_be_loaded)
+{
+	char *text;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	fputs("ENTRY main {" P(s0, 0), out);
+	for (int i = 0; i < 300; i++)
+		fprintf(out, "n%1$d" V "negate(s0)\ns%2$d" V "add(s%1$d, n%1$d)" MARK, i, i + 1);
+	fputs("}", out);
+	fclose(out);
+
+	accel_hlo *hlo = parsed("%s", text);
+
+	free(text);
+	CHECK_OK(accel_hlo_run_pass(hlo, ASYNC, NULL, 0, NULL));
+	CHECK_EQ(hlo->count, 1 + 2 * 3); /* a body and a wrapper for each call */
+	for (size_t i = 0; i < hlo->count; i++)
+		CHECK(hlo->computations[i]->parameter_count <= 128);
+}
+
 TEST(hlo_pass, a_chain_of_calls_may_be_as_long_as_the_module)
 {
 	const int length = 50000;
