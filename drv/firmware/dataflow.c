@@ -159,6 +159,7 @@ static void run_ready(struct lane *lane)
 		if (flow->overlaps)
 			accel_write_once(&queue->ring.header->device_cpu, port_cpu());
 		port_unlock(&queue->lock);
+		fw_trace_begin(&lane->frame);
 		status = fw_node_run(flow->launch, lane->node, &lane->frame);
 		port_lock(&queue->lock);
 		if (status >= 0)

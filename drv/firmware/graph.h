@@ -66,7 +66,13 @@ accel_status fw_node_run(const struct fw_launch *launch, const struct fw_node *n
 /* Asks again after that, as fw_frame_resume() does. */
 accel_status fw_node_resume(const struct fw_node *node, struct fw_frame *frame);
 
-/* Records a node that has ended, which frame->began says is traced. */
+/* Before a frame runs a node. */
+static inline void fw_trace_begin(struct fw_frame *frame)
+{
+	frame->began = frame->queue->began ? port_clock_ns() : 0;
+}
+
+/* Records a traced node that has ended, and leaves that time in frame->began. */
 void fw_trace_node(const struct fw_node *node, struct fw_frame *frame, accel_status status);
 
 /* Puts the node's label or number before the cause of its failure, which may be `message`. */

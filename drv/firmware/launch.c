@@ -68,8 +68,6 @@ static accel_status traced(const struct fw_node *node, struct fw_frame *frame, a
 accel_status fw_node_run(const struct fw_launch *launch, const struct fw_node *node,
 			 struct fw_frame *frame)
 {
-	if (launch->queue->began)
-		frame->began = port_clock_ns();
 	return traced(node, frame, execute(launch, node, frame));
 }
 
@@ -95,6 +93,8 @@ static accel_status continue_in_order(struct fw_queue *queue, accel_status statu
 	struct fw_launch *launch = queue->launch;
 	struct fw_graph *graph = launch->graph;
 
+	/* Once for all of these nodes: each then begins where the one before it ended. */
+	fw_trace_begin(&queue->frame);
 	while (!status && launch->cursor < graph->node_count)
 		status = start_node(queue, graph->nodes[launch->cursor++]);
 	if (status > 0)

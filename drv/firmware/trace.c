@@ -22,7 +22,8 @@ struct work {
 	int32_t graph_node;
 };
 
-static inline void record(const struct fw_queue *queue, struct work work)
+/* Returns the time of its end. */
+static inline uint64_t record(const struct fw_queue *queue, struct work work)
 {
 	bool moves = work.op == ACCEL_OP_COPY || work.op == ACCEL_OP_FILL;
 	struct accel_log *log = queue->fw->log;
@@ -30,7 +31,7 @@ static inline void record(const struct fw_queue *queue, struct work work)
 	uint64_t index;
 
 	if (!kind_of(work.op) || !accel_log_claim(log, 1, &index))
-		return;
+		return now;
 	accel_log_at(log, index)->record = (struct accel_record){
 		.begin_ns = work.began,
 		.end_ns = now,
@@ -44,6 +45,7 @@ static inline void record(const struct fw_queue *queue, struct work work)
 		.status = (uint8_t)(work.status ? accel_failure_code(work.status) : ACCEL_OK),
 	};
 	accel_log_commit(log, index);
+	return now;
 }
 
 void fw_trace_command(struct fw_queue *queue, accel_status status)
@@ -63,7 +65,7 @@ void fw_trace_node(const struct fw_node *node, struct fw_frame *frame, accel_sta
 {
 	uint64_t bytes = node->operand_count ? node->operands[0].tensor.count : 0;
 
-	record(frame->queue, (struct work){ frame->began, node->op, status, node->thunk, bytes,
-					    (int32_t)node->number });
-	frame->began = 0;
+	frame->began =
+		record(frame->queue, (struct work){ frame->began, node->op, status, node->thunk,
+						    bytes, (int32_t)node->number });
 }

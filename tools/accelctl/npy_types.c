@@ -40,7 +40,8 @@ static const struct {
 	{ "M8", "datetimes; save them with .astype('int64')" },
 	{ "m8", "timedeltas; save them with .astype('int64')" },
 	{ "V",
-	  "opaque bytes, as NumPy saves bfloat16 and float8; save them with .astype('float32')" },
+	  "opaque bytes, as NumPy saves bfloat16 and float8; save them with .astype('float32'), "
+	  "or for a program's bf16 with .view('uint16')" },
 	{ "f12", "long doubles; save them with .astype('float64')" },
 	{ "f16", "long doubles; save them with .astype('float64')" },
 	{ "c24", "complex long doubles; save them with .astype('complex128')" },
