@@ -3,7 +3,8 @@ accel_profiler_start(3)
 # NAME
 
 accel_profiler_start, accel_profiler_stop, accel_profiler_destroy,
-accel_profiler_get_info, accel_profiler_get_event, accel_range_begin,
+accel_profiler_get_info, accel_profiler_get_event, accel_trace_kind_name,
+accel_range_begin,
 accel_range_end - record what the host and its devices do
 
 # SYNOPSIS
@@ -19,6 +20,7 @@ accel_status accel_profiler_get_info(accel_profiler *profiler,
         accel_profiler_info *info);
 accel_status accel_profiler_get_event(const accel_profiler *profiler,
         uint64_t index, accel_trace_event *event);
+const char *accel_trace_kind_name(uint32_t kind);
 uint64_t accel_range_begin(void);
 void accel_range_end(uint64_t began, const char *name);
 ```
@@ -59,6 +61,7 @@ After *fork*(2) no profiler runs in the child, which may start its own.
 
 *accel_profiler_get_event*() lists them after the stop, in no particular order,
 until *ACCEL_NOT_FOUND*. Skip a _kind_ that you do not know.
+*accel_trace_kind_name*() gives each in lower case, and else "other".
 
 [[ *ACCEL_TRACE_*
 :[ *What it spans*

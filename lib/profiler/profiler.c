@@ -103,3 +103,17 @@ accel_status accel_profiler_get_event(const accel_profiler *profiler, uint64_t i
 	return desc_write(event, store_at(&profiler->store, index), sizeof(*event),
 			  "accel_trace_event");
 }
+
+const char *accel_trace_kind_name(uint32_t kind)
+{
+	static const char *const words[] = {
+		[ACCEL_TRACE_RANGE] = "range",	     [ACCEL_TRACE_SUBMIT] = "submit",
+		[ACCEL_TRACE_WAIT] = "wait",	     [ACCEL_TRACE_ALLOC] = "alloc",
+		[ACCEL_TRACE_FREE] = "free",	     [ACCEL_TRACE_HOST_CALL] = "host_call",
+		[ACCEL_TRACE_TRANSFER] = "transfer", [ACCEL_TRACE_KERNEL] = "kernel",
+		[ACCEL_TRACE_COPY] = "copy",	     [ACCEL_TRACE_FILL] = "fill",
+		[ACCEL_TRACE_GRAPH] = "graph",	     [ACCEL_TRACE_PARKED] = "parked",
+	};
+
+	return kind < sizeof(words) / sizeof(words[0]) && words[kind] ? words[kind] : "other";
+}

@@ -12,25 +12,11 @@ const char *const detail_names[DETAIL_END] = {
 	[DETAIL_STATUS] = "status",	  [DETAIL_DROPPED] = "dropped_events",
 };
 
-const char *describe_kind(uint32_t kind)
-{
-	static const char *const words[] = {
-		[ACCEL_TRACE_RANGE] = "range",	     [ACCEL_TRACE_SUBMIT] = "submit",
-		[ACCEL_TRACE_WAIT] = "wait",	     [ACCEL_TRACE_ALLOC] = "alloc",
-		[ACCEL_TRACE_FREE] = "free",	     [ACCEL_TRACE_HOST_CALL] = "host_call",
-		[ACCEL_TRACE_TRANSFER] = "transfer", [ACCEL_TRACE_KERNEL] = "kernel",
-		[ACCEL_TRACE_COPY] = "copy",	     [ACCEL_TRACE_FILL] = "fill",
-		[ACCEL_TRACE_GRAPH] = "graph",	     [ACCEL_TRACE_PARKED] = "parked",
-	};
-
-	return kind < sizeof(words) / sizeof(words[0]) && words[kind] ? words[kind] : "other";
-}
-
 size_t describe_event(const accel_trace_event *event, struct detail details[static DETAIL_END])
 {
 	struct detail *next = details;
 
-	*next++ = (struct detail){ DETAIL_KIND, .word = describe_kind(event->kind) };
+	*next++ = (struct detail){ DETAIL_KIND, .word = accel_trace_kind_name(event->kind) };
 	if (event->id)
 		*next++ = (struct detail){ DETAIL_SUBMIT_ID, event->id };
 	/* On a device, the row says it. */

@@ -31,8 +31,6 @@ struct detail {
 /* Returns how many apply. */
 size_t describe_event(const accel_trace_event *event, struct detail details[static DETAIL_END]);
 
-const char *describe_kind(uint32_t kind);
-
 /* These return title. A row's may hold any bytes. */
 const char *describe_group(uint32_t group, char title[static TITLE_SIZE]);
 const char *describe_row(const struct row *row, char title[static TITLE_SIZE]);

@@ -116,7 +116,7 @@ static void put_slice(struct json *json, const struct row *row, const struct spa
 	put_time(json, ",\"ts\":", span->begin);
 	put_time(json, ",\"dur\":", span->end - span->begin);
 	put_string(json, ",\"name\":", event->name);
-	put_string(json, ",\"cat\":", describe_kind(event->kind));
+	put_string(json, ",\"cat\":", accel_trace_kind_name(event->kind));
 	for (size_t i = 0; i < count; i++) {
 		put_string(json, i ? "," : ",\"args\":{", detail_names[details[i].key]);
 		if (details[i].word)

@@ -37,20 +37,6 @@ FUNCTION(profiler_stop, HANDLE("profiler", profiler))
 	return check(status);
 }
 
-static const char *kind_name(uint32_t kind)
-{
-	static const char *const names[] = {
-		[ACCEL_TRACE_RANGE] = "range",	     [ACCEL_TRACE_SUBMIT] = "submit",
-		[ACCEL_TRACE_WAIT] = "wait",	     [ACCEL_TRACE_ALLOC] = "alloc",
-		[ACCEL_TRACE_FREE] = "free",	     [ACCEL_TRACE_HOST_CALL] = "host_call",
-		[ACCEL_TRACE_TRANSFER] = "transfer", [ACCEL_TRACE_KERNEL] = "kernel",
-		[ACCEL_TRACE_COPY] = "copy",	     [ACCEL_TRACE_FILL] = "fill",
-		[ACCEL_TRACE_GRAPH] = "graph",	     [ACCEL_TRACE_PARKED] = "parked",
-	};
-
-	return kind < sizeof(names) / sizeof(names[0]) && names[kind] ? names[kind] : "other";
-}
-
 static int event_fields(const void *profiler, size_t index, TVMFFIAny *item)
 {
 	accel_trace_event event = { sizeof(event) };
@@ -61,8 +47,12 @@ static int event_fields(const void *profiler, size_t index, TVMFFIAny *item)
 	copy_as_utf8(name, sizeof(name), event.name);
 
 	TVMFFIAny fields[] = {
-		any_text(kind_name(event.kind)), any_text(name),       any_number(event.begin_ns),
-		any_number(event.end_ns),	 any_number(event.id), any_number(event.bytes),
+		any_text(accel_trace_kind_name(event.kind)),
+		any_text(name),
+		any_number(event.begin_ns),
+		any_number(event.end_ns),
+		any_number(event.id),
+		any_number(event.bytes),
 	};
 
 	return result_array(fields, sizeof(fields) / sizeof(fields[0]), item);

@@ -89,6 +89,9 @@ ACCEL_API accel_status accel_profiler_get_info(accel_profiler *profiler, accel_p
 ACCEL_API accel_status accel_profiler_get_event(const accel_profiler *profiler, uint64_t index,
 						accel_trace_event *event);
 
+/* "kernel", "host_call" and so on, or "other". */
+ACCEL_API const char *accel_trace_kind_name(uint32_t kind);
+
 /*
  * A named span of the caller's: accel_range_end(began, "decode") after began = accel_range_begin().
  * `began` is 0 while no profiler runs, and then the end does nothing. Nothing else is held between
