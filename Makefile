@@ -168,6 +168,7 @@ make clean           remove $(O)/
 make setup GOAL...   install the system packages that the goals lack, then make them
 
 SANITIZE=asan|tsan   build with sanitizers, under build/asan or build/tsan
+ONLY=NAMES           run only these suites of `test`, or groups of `bench`
 O=DIR                build under DIR
 V=1                  show each command
 endef

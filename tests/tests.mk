@@ -59,4 +59,4 @@ test-programs: all $(TEST_MODULES) $(addprefix $(O)/tests/,$(SUITES) conformance
 $(HARNESS_OBJS) $(call objects,$(SUITES:%=tests/%/*.c)): | need-test
 
 test: need-test test-programs
-	$(Q)tests/run $(O)
+	$(Q)tests/run $(O) $(ONLY)
