@@ -25,26 +25,50 @@ struct writer {
 	_Alignas(CACHE_LINE) char buffer[CACHE_LINE + WRITER_PIECE];
 };
 
-/* Copies a lane to a multiple of its size, past the cache if the CPU can. */
-static inline void stream_lane(char *to, const char *from)
+typedef char lane_vector __attribute__((vector_size(LANE), may_alias));
+
+static inline lane_vector load_lane(const char *from)
 {
-	typedef char lane __attribute__((vector_size(LANE), may_alias));
-	lane v;
+	lane_vector v;
 
 	__builtin_memcpy(&v, from, sizeof(v));
+	return v;
+}
+
+/* To a multiple of its size, past the cache if the CPU can. */
+static inline void stream_vector(char *to, lane_vector v)
+{
 #ifdef __x86_64__
-	__asm__ volatile("movntdq %1, %0" : "=m"(*(lane *)to) : "x"(v));
+	__asm__ volatile("movntdq %1, %0" : "=m"(*(lane_vector *)to) : "x"(v));
 #else
-	*(lane *)to = v;
+	*(lane_vector *)to = v;
 #endif
 }
 
-/* A whole line, as any CPU can do it. The second allows overlap. */
+static inline void stream_lane(char *to, const char *from)
+{
+	stream_vector(to, load_lane(from));
+}
+
+/*
+ * A whole line, as any CPU can do it. The second allows overlap. All loads come first, since one
+ * at the same offset in its page as a store of an unfinished line is many times slower.
+ */
 static inline void stream_lanes(char *to, const char *from)
 {
-#pragma GCC unroll 4
-	for (int64_t i = 0; i < CACHE_LINE; i += LANE)
-		stream_lane(to + i, from + i);
+	lane_vector a = load_lane(from);
+	lane_vector b = load_lane(from + LANE);
+	lane_vector c = load_lane(from + 2 * LANE);
+	lane_vector d = load_lane(from + 3 * LANE);
+
+#ifdef __x86_64__
+	/* Or the compiler may move each load down to its store. */
+	__asm__ volatile("" : "+x"(a), "+x"(b), "+x"(c), "+x"(d));
+#endif
+	stream_vector(to, a);
+	stream_vector(to + LANE, b);
+	stream_vector(to + 2 * LANE, c);
+	stream_vector(to + 3 * LANE, d);
 }
 
 static inline void move_lanes(char *to, const char *from)

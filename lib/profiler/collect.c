@@ -11,6 +11,9 @@
 /* How long a last pass waits for a writer that was preempted in the middle of a record. */
 #define STRAGGLER_NS (100 * ACCEL_MILLISECOND)
 
+/* A log that was this full will not last another period. */
+#define BUSY_RECORDS (ACCEL_LOG_RECORDS / 2)
+
 #define BATCH 128
 
 static struct {
@@ -147,10 +150,12 @@ static void make_pass(struct list *profilers)
 	for (struct list *link = shared.sources.next; link != &shared.sources;) {
 		struct source *source = source_of(link);
 		bool closed = source->closed;
+		uint64_t tail = source->tail;
 
 		unlock();
 		drain(profilers, source, any_last && !closed ? STRAGGLER_NS : 0);
 		lock();
+		shared.hurry |= source->tail - tail > BUSY_RECORDS;
 		link = link->next;
 		if (closed)
 			forget(source);

@@ -11,7 +11,7 @@
 static char *_Atomic names[MAX_LABELS];
 
 /* FNV-1a. */
-uint32_t name_hash(const char *name)
+static uint32_t name_hash(const char *name)
 {
 	uint32_t hash = 2166136261u;
 

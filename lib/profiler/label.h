@@ -14,6 +14,4 @@ uint32_t label_of(const char *name);
 /* NULL for 0, and for a number that was never given. */
 const char *label_text(uint32_t label);
 
-uint32_t name_hash(const char *name);
-
 #endif

@@ -23,7 +23,7 @@ void trace_forget_thread(void)
 }
 
 /* It has no log in a child that was forked during the span, as by a signal's handler. */
-static struct writer this_writer(void)
+static inline struct writer this_writer(void)
 {
 	static atomic_uint turn;
 

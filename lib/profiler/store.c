@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "profiler/store.h"
 
-#include "profiler/label.h"
-
 #include <string.h>
 #include <sys/mman.h>
 
@@ -21,9 +19,21 @@ static bool add_page(struct store *store)
 	return true;
 }
 
+/* By its length and three of its bytes: a miss costs only a copy, and a full hash more. */
+static size_t slot_for(const char *name)
+{
+	const unsigned char *bytes = (const unsigned char *)name;
+	size_t length = strlen(name);
+
+	return length ? (length * 97 + bytes[0] * 31u + bytes[length / 2] * 7u +
+			 bytes[length - 1]) %
+				RECENT_NAMES
+		      : 0;
+}
+
 static const char *keep_name(struct store *store, const char *name)
 {
-	const char **recent = &store->recent[name_hash(name) % RECENT_NAMES];
+	const char **recent = &store->recent[slot_for(name)];
 	char *copy;
 
 	if (*recent && !strcmp(*recent, name))
