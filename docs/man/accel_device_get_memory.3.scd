@@ -36,7 +36,7 @@ destroyed buffer counts until its work has ended.
 |  _bytes_loaded_direct_
 :  read with O_DIRECT
 |  _loads_unregistered_
-:  loads that could not register the pool, as under a small RLIMIT_MEMLOCK
+:  loads that could not register their memory, as under a small RLIMIT_MEMLOCK
 
 *accel_device_open*(3) sets the limit. Besides, no allocation takes _reserved_ past
 what the machine and the cgroup could give when the device was opened, or the

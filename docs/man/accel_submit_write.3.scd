@@ -31,7 +31,7 @@ Earlier work on the queue may still produce a source. Destroying the queue or th
 buffer does not end a transfer, and a long one can outlast closing the device.
 
 Memory that the host does not map is reached through a staging pool, which the
-first transfer sets up. The pool has at most 16 MiB, outside the device's memory
+first transfer sets up. The pool has at most 8 MiB, outside the device's memory
 limit, and serves four transfers at a time. Setting it up waits for the device,
 and so may a queue's first small write, even with *ACCEL_QUEUE_NONBLOCK*. A loop
 that must never block does a small write and a read beforehand.
@@ -76,8 +76,8 @@ _progress_, _context_
 
 Up to eight reads are under way at once, through io_uring where that is allowed.
 They go straight into the buffer if the host maps it and O_DIRECT's alignment
-permits. Otherwise they go to the staging pool, which is registered with the ring
-if RLIMIT_MEMLOCK has 4 MiB to spare. *accel_cancel*(3) stops a load half-way.
+permits. Otherwise they go by way of up to 4 MiB, which are registered with the
+ring if RLIMIT_MEMLOCK allows. *accel_cancel*(3) stops a load half-way.
 After any failure the slice's contents are unspecified.
 
 # ERRORS

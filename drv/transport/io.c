@@ -147,6 +147,23 @@ static struct io_op *reap(struct io *io)
 	return NULL;
 }
 
+static void queue_new_ops(struct io *io)
+{
+	for (int i = 0; i < IO_MAX_OPS; i++) {
+		if (io->ops[i] && !io->ops[i]->queued)
+			queue_op(io, io->ops[i]);
+	}
+}
+
+/* What fails to go stays in the ring, and the next wait sees to it. */
+void io_flush(struct io *io)
+{
+	if (!io->ring)
+		return;
+	queue_new_ops(io);
+	io_uring_submit(io->ring);
+}
+
 static struct io_op *wait_on_ring(struct io *io)
 {
 	struct io_op *op = reap(io);
@@ -154,10 +171,7 @@ static struct io_op *wait_on_ring(struct io *io)
 
 	if (op)
 		return op;
-	for (int i = 0; i < IO_MAX_OPS; i++) {
-		if (io->ops[i] && !io->ops[i]->queued)
-			queue_op(io, io->ops[i]);
-	}
+	queue_new_ops(io);
 	result = io_uring_submit_and_wait(io->ring, 1);
 	/* The host may install a seccomp filter at any time. The busy ops carry on without. */
 	if (result < 0 && result != -EINTR)

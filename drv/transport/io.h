@@ -59,6 +59,9 @@ void io_close(struct io *io);
 
 void io_start(struct io *io, struct io_op *op);
 
+/* Has the kernel begin what was started, which it would otherwise hear of at the next wait. */
+void io_flush(struct io *io);
+
 /* Returns the next op to end, whatever signals arrive. At least one must be busy. */
 struct io_op *io_wait(struct io *io);
 

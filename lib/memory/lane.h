@@ -11,8 +11,11 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-/* A chunk stays in the cache between its two copies, and takes far longer than a command. */
-#define CHUNK_SIZE (UINT64_C(512) << 10)
+/*
+ * A chunk takes far longer than a command, stays in the cache between its two copies, and is soon
+ * enough done that the quicker side is still polling.
+ */
+#define CHUNK_SIZE (UINT64_C(256) << 10)
 #define LANE_CHUNKS 8
 #define LANE_SIZE (LANE_CHUNKS * CHUNK_SIZE)
 #define MAX_LANES 4

@@ -2,13 +2,20 @@
 #include "memory/reader.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 /* What O_DIRECT asks of addresses, offsets and sizes on nearly all disks. Others refuse it. */
 #define SECTOR 4096
 
 /* Where no chunk limits a piece, a larger one has the kernel's workers woken less. */
 #define LARGE_PIECE (UINT64_C(4) << 20)
+
+/* For O_DIRECT where the buffer does not line up with the sectors. */
+#define DETOUR_PIECE (UINT64_C(512) << 10)
+#define DETOUR_SIZE (LANE_CHUNKS * DETOUR_PIECE)
+#define HUGE_PAGE ((size_t)2 << 20)
 
 _Static_assert(LANE_CHUNKS <= IO_MAX_OPS, "each chunk can have a read");
 
@@ -26,7 +33,8 @@ struct reader {
 	struct read_job *job;
 	accel_device *device;
 	struct io io;
-	struct lane *lane; /* or NULL, if all goes straight to the buffer */
+	struct lane *lane; /* if the host does not reach the buffer */
+	char *chunks;	   /* the lane's or a detour's; NULL if all goes straight to the buffer */
 	bool registered;
 	bool direct;
 	uint64_t piece_size;
@@ -49,6 +57,8 @@ static void request(struct reader *reader, struct piece *piece)
 			  !direct },
 	};
 	io_start(&reader->io, &piece->op);
+	/* Or the disk would idle while pieces that have arrived are copied. */
+	io_flush(&reader->io);
 }
 
 /* The slice's part for a range of the file. */
@@ -74,9 +84,9 @@ static accel_status start(struct reader *reader, unsigned index, uint64_t begin)
 	*piece = (struct piece){
 		.begin = begin, .end = end, .origin = begin, .base = slice_data(&slice)
 	};
-	piece->staged = reader->lane && (!piece->base || reader->direct);
+	piece->staged = reader->lane || (reader->chunks && reader->direct);
 	if (piece->staged) {
-		piece->base = lane_chunk(reader->lane, index);
+		piece->base = reader->chunks + index * reader->piece_size;
 		piece->origin -= reader->direct ? begin % SECTOR : 0;
 	}
 	piece->next = piece->origin;
@@ -151,28 +161,45 @@ static accel_status read_all(struct reader *reader)
 	return status;
 }
 
+/* In huge pages, where there are any, a read is one segment for the disk and not hundreds. */
+static char *make_detour(void)
+{
+	char *chunks = aligned_alloc(HUGE_PAGE, DETOUR_SIZE);
+
+	if (chunks)
+		madvise(chunks, DETOUR_SIZE, MADV_HUGEPAGE);
+	return chunks;
+}
+
 accel_status read_in_pieces(struct read_job *job)
 {
 	accel_device *device = job->slice.buffer->device;
 	struct reader reader = { job, device, .direct = job->direct_fd >= 0,
 				 .piece_size = LARGE_PIECE, .end = job->offset + job->slice.size };
 	const char *data = slice_data(&job->slice);
-	accel_status status;
+	accel_status status = data ? ACCEL_OK : lane_take(device, &reader.lane);
 
-	if (!data || (reader.direct && ((uintptr_t)data - job->offset) % SECTOR)) {
-		status = lane_take(device, &reader.lane);
-		if (status && !data)
-			return status;
-		reader.direct &= !status;
+	if (status)
+		return status;
+	if (reader.lane) {
+		reader.chunks = lane_chunk(reader.lane, 0);
+		reader.piece_size = CHUNK_SIZE;
+	} else if (reader.direct && ((uintptr_t)data - job->offset) % SECTOR) {
+		reader.chunks = make_detour();
+		reader.direct = reader.chunks;
+		reader.piece_size = DETOUR_PIECE;
 	}
 	if (device->use_ring && job->slice.size > CHUNK_SIZE)
 		io_use_ring(&reader.io);
-	if (reader.lane) {
-		reader.piece_size = CHUNK_SIZE;
-		reader.registered = io_register(&reader.io, lane_chunk(reader.lane, 0), LANE_SIZE);
-		device->staging.unregistered += reader.io.ring && !reader.registered;
+	if (reader.chunks && reader.io.ring) {
+		reader.registered =
+			io_register(&reader.io, reader.chunks, LANE_CHUNKS * reader.piece_size);
+		device->staging.unregistered += !reader.registered;
 	}
 	status = read_all(&reader);
 	io_close(&reader.io);
-	return reader.lane ? lane_give(reader.lane, status) : status;
+	if (reader.lane)
+		return lane_give(reader.lane, status);
+	free(reader.chunks);
+	return status;
 }

@@ -299,7 +299,7 @@ TEST(staging, the_pool_is_bounded_however_many_queues_use_it)
 		CHECK(fixture_holds(&f[!(i % 2)], WHOLE(buffers[1][i]), source + i));
 		accel_queue_destroy(queues[i]);
 	}
-	CHECK(memory_info(f[0].device).staging_size <= 16 * MIB);
+	CHECK(memory_info(f[0].device).staging_size <= 8 * MIB);
 	free(source);
 	fixture_close(&f[0]);
 	fixture_close(&f[1]);

@@ -151,7 +151,7 @@ static void load_with_little_memlock(void)
 	CHECK(!syscall(SYS_capget, &header, sets));
 	sets[0].effective &= ~(1u << CAP_IPC_LOCK);
 	CHECK(!syscall(SYS_capset, &header, sets));
-	CHECK(!setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ 2 * MIB, 2 * MIB }));
+	CHECK(!setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ MIB, MIB }));
 	count = check_load();
 	if (count == UINT64_MAX)
 		test_skip("there is no io_uring to register with");
