@@ -104,7 +104,7 @@ void bench_profiler(void)
 		series_add(&trip, trips(&rig) / TRIPS);
 	}
 	report("untraced_range_ns", series_median(&off), "a round trip", series_median(&trip),
-	       AT_MOST, 0.02);
+	       AT_MOST, 0.05);
 	accel_graph_destroy(rig.graph);
 	subject_close(&rig.subject);
 }

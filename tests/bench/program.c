@@ -131,13 +131,9 @@ void bench_program_branches(void)
 	for (int run = 0; run < 3 * RUNS; run++)
 		must(measure_trips(run_trial, &trials[run % 3], &times[run % 3][run / 3], 1));
 
-	/*
-	 * Two branches wait for the slower of two CPUs, so on a shared machine even two bare
-	 * threads have a worse median than one. The target is for the tenth of the runs that it
-	 * disturbs least.
-	 */
-	report_branches("program_branches_p10_ms", times, 0.1, AT_MOST);
-	report_branches("program_branches_p50_ms", times, 0.5, NO_TARGET);
+	/* Two branches wait for the slower of two CPUs, so a shared machine shows in the median. */
+	report_branches("program_branches_p50_ms", times, 0.5, AT_MOST);
+	report_branches("program_branches_p10_ms", times, 0.1, NO_TARGET);
 	for (int i = 0; i < 3; i++)
 		accel_program_destroy(trials[i].program);
 	accel_buffer_destroy(operands[0].buffer);
