@@ -25,7 +25,7 @@ static size_t slot_for(const char *name)
 	const unsigned char *bytes = (const unsigned char *)name;
 	size_t length = strlen(name);
 
-	return length ? (length * 97 + bytes[0] * 31u + bytes[length / 2] * 7u +
+	return length ? (length * 97 + (size_t)bytes[0] * 31 + (size_t)bytes[length / 2] * 7 +
 			 bytes[length - 1]) %
 				RECENT_NAMES
 		      : 0;
@@ -60,7 +60,7 @@ bool store_add(struct store *store, const accel_trace_event *event)
 
 const accel_trace_event *store_at(const struct store *store, uint64_t index)
 {
-	return &store->pages.at[index / PAGE_EVENTS][index % PAGE_EVENTS];
+	return (accel_trace_event *)store->pages.at[index / PAGE_EVENTS] + index % PAGE_EVENTS;
 }
 
 void store_destroy(struct store *store)

@@ -11,9 +11,9 @@
 
 struct store {
 	uint64_t count;
-	ARRAY_OF(accel_trace_event *) pages; /* so that growing copies nothing */
-	ARRAY_OF(char *) names;		     /* of ranges */
-	const char *recent[RECENT_NAMES];    /* by hash: a name that comes again is kept once */
+	ARRAY_OF(void *) pages;		  /* so that growing copies nothing */
+	ARRAY_OF(char *) names;		  /* of ranges */
+	const char *recent[RECENT_NAMES]; /* by hash: a name that comes again is kept once */
 };
 
 /* False if there is no memory. */

@@ -2,6 +2,7 @@
 /* Staged copies, mirrors and allocation, on a device whose memory the host does not map. */
 #include "bench/bench.h"
 
+#include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -58,7 +59,8 @@ static char *host_memory(size_t size, int byte)
 {
 	char *memory = malloc(size);
 
-	must(memory ? NULL : "out of memory");
+	if (!memory)
+		errx(2, "out of memory");
 	return memset(memory, byte, size);
 }
 

@@ -247,7 +247,7 @@ TEST(profiler, names_are_copied_and_long_ones_cut_between_characters)
 		mark(name);
 		name[length] = (char)('a' + length % 26);
 	}
-	strcpy(name + ACCEL_MAX_RANGE_NAME - 1, "\xe2\x82\xac and more");
+	memcpy(name + ACCEL_MAX_RANGE_NAME - 1, "\xe2\x82\xac and more", 13);
 	mark(name);
 	stop(profiler);
 	for (int length = ACCEL_MAX_RANGE_NAME - 1; length >= 0; length--) {

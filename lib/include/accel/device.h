@@ -51,7 +51,7 @@ typedef struct accel_memory_info {
 	uint64_t bytes_to_device;     /* of the writes, loads and syncs submitted so far */
 	uint64_t bytes_to_host;	      /* of the reads and syncs */
 	uint64_t bytes_loaded_direct; /* with O_DIRECT */
-	uint64_t loads_unregistered; /* that could not register memory, as under RLIMIT_MEMLOCK */
+	uint64_t loads_unregistered;  /* that could not register memory, as under RLIMIT_MEMLOCK */
 } accel_memory_info;
 
 /* The strings last as long as the library. */
