@@ -25,7 +25,7 @@ TEST(topo, shows_where_the_pages_are)
 
 	CHECK_RUNS(with("accelctl topo -d soft:memory=discrete,numa=%d,numa_mode=strict", node));
 	CHECK_CONTAINS(shell_out, "Policy:         node, strict\n");
-	CHECK_CONTAINS(shell_out, with("Staging pages:  4096 KiB on node %d\n", node));
+	CHECK_CONTAINS(shell_out, with("Staging pages:  2048 KiB on node %d\n", node));
 	CHECK_RUNS("accelctl topo -d soft");
 	CHECK_CONTAINS(shell_out, "unbound (the device's node is unknown)");
 	CHECK_CONTAINS(shell_out, "Staging pages:  none");
