@@ -11,6 +11,7 @@
 #include <accel/event.h>
 #include <accel/fence.h>
 #include <accel/graph.h>
+#include <accel/health.h>
 #include <accel/hlo.h>
 #include <accel/layout.h>
 #include <accel/module.h>

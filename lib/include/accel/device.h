@@ -5,6 +5,15 @@
 
 #include <accel/numa.h>
 
+enum {
+	/* After a fault the device stays down until accel_device_restart(). */
+	ACCEL_DEVICE_MANUAL_RESTART = 1 << 0,
+	/* A fault loses every buffer that is not read-only, since a kernel could have reached it.
+	 */
+	ACCEL_DEVICE_LOSE_WRITABLE = 1 << 1,
+};
+
+/* A key of the device's name wins over its field here. */
 typedef struct accel_device_options {
 	size_t struct_size;
 	/* The longest that opening, or creating an object, waits for the device. Default: 30 s. */
@@ -13,10 +22,17 @@ typedef struct accel_device_options {
 	uint64_t close_timeout_ns;
 	/* In bytes. Default: what the machine and the cgroup can still give. */
 	uint64_t memory_limit;
-	/* Where memory and threads go: see <accel/numa.h>. The name's keys win over these. */
+	/* Where memory and threads go: see <accel/numa.h>.  */
 	uint32_t numa_policy; /* ACCEL_NUMA_*. Default: ACCEL_NUMA_DEVICE */
 	uint32_t numa_node;   /* for ACCEL_NUMA_NODE */
 	uint64_t numa_flags;  /* ACCEL_NUMA_STRICT */
+	/* A kernel or a copy that takes longer is a fault. Default: 60 s. May be ACCEL_FOREVER. */
+	uint64_t watchdog_ns;
+	/* The longest pause before a device that keeps dying is restarted. Default: 2 s. */
+	uint64_t max_backoff_ns;
+	/* A thunk that causes this many faults in a short time is refused. Default: 3. */
+	uint32_t crash_limit;
+	uint32_t flags; /* ACCEL_DEVICE_* */
 } accel_device_options;
 
 /* The strings last as long as the device. */

@@ -27,6 +27,8 @@ typedef struct accel_thunk_desc {
 	/* ACCEL_API_*; 0 means 4. With 1 to 3, config is opaque bytes and is not parsed. */
 	uint32_t api_version;
 	uint32_t flags; /* ACCEL_THUNK_TUPLE_RESULT */
+
+	uint64_t watchdog_ns; /* for one call; may be ACCEL_FOREVER. Default: the device's */
 } accel_thunk_desc;
 
 /* All of it lasts as long as the thunk. A call reads its arguments and writes its results. */
