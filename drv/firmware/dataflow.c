@@ -16,7 +16,8 @@ struct lane {
 	struct port_task task; /* first */
 	struct fw_dataflow *flow;
 	struct lane *next;
-	const struct fw_node *node;
+	struct lane *older;
+	const struct fw_node *node; /* until it ends */
 	struct fw_frame frame;
 };
 
@@ -36,6 +37,8 @@ struct fw_dataflow {
 	const struct fw_node *host_steps[ACCEL_HOST_CHANNELS]; /* that the host is doing */
 	uint32_t host_step_count;
 
+	struct lane *newest; /* leads to all of them */
+	struct lane *shown;  /* whose node the ring's header names */
 	struct lane *idle;
 	struct lane *deferred;
 	uint32_t deferred_count;
@@ -65,6 +68,28 @@ static void end_node(struct fw_dataflow *flow, const struct fw_node *node, accel
 		if (!--flow->waiting[node->successors[i]])
 			make_ready(flow, node->successors[i]);
 	}
+}
+
+static void show(struct fw_dataflow *flow, struct lane *lane)
+{
+	if (flow->shown || !lane->node)
+		return;
+	flow->shown = lane;
+	fw_node_show(flow->launch->queue, lane->node);
+}
+
+/* Another that is under way takes its place in the header, so that one that hangs is seen to. */
+static void end_lane_node(struct fw_dataflow *flow, struct lane *lane, accel_status status)
+{
+	end_node(flow, lane->node, status, lane->frame.message);
+	lane->node = NULL;
+	if (flow->shown != lane)
+		return;
+	flow->shown = NULL;
+	for (struct lane *other = flow->newest; other && !flow->shown; other = other->older)
+		show(flow, other);
+	if (!flow->shown)
+		fw_queue_show(flow->launch->queue, 0);
 }
 
 /* The next node that may start, or NULL. */
@@ -117,6 +142,8 @@ static struct lane *take_lane(struct fw_dataflow *flow)
 		return NULL;
 	lane->task.fn = runner_main;
 	lane->flow = flow;
+	lane->older = flow->newest;
+	flow->newest = lane;
 	fw_frame_init(&lane->frame, queue->fw, queue);
 	return lane;
 }
@@ -155,6 +182,7 @@ static void run_ready(struct lane *lane)
 	accel_status status = ACCEL_OK;
 
 	while (status >= 0 && (lane->node = take(flow, &flow->ready))) {
+		show(flow, lane);
 		staff(flow);
 		if (flow->overlaps)
 			accel_write_once(&queue->ring.header->device_cpu, port_cpu());
@@ -163,7 +191,7 @@ static void run_ready(struct lane *lane)
 		status = fw_node_run(flow->launch, lane->node, &lane->frame);
 		port_lock(&queue->lock);
 		if (status >= 0)
-			end_node(flow, lane->node, status, lane->frame.message);
+			end_lane_node(flow, lane, status);
 		ask_host(flow);
 	}
 	push_lane(status < 0 ? &flow->deferred : &flow->idle, lane);
@@ -206,7 +234,7 @@ static void collect(struct fw_dataflow *flow)
 		}
 		*link = lane->next;
 		flow->deferred_count--;
-		end_node(flow, lane->node, status, lane->frame.message);
+		end_lane_node(flow, lane, status);
 		push_lane(&flow->idle, lane);
 	}
 	for (uint32_t i = 0; i < flow->launch->graph->channels; i++) {

@@ -26,14 +26,20 @@ static accel_status judge(const struct fw_queue *source, uint64_t seq, char *mes
 	uint64_t oldest = n > source->mark_count ? n - source->mark_count : 0;
 	const char *cause = "its message is gone";
 
+	if (seq && seq < source->first_seq)
+		return fw_fail(
+			message, ACCEL_ABORTED,
+			"not run, as the device restarted after the work that it waited for");
 	while (n > oldest && source->marks[(n - 1) % source->mark_count].seq > seq)
 		n--;
 	if (n == oldest && oldest)
 		return fw_fail(message, ACCEL_ABORTED,
 			       "not run, as the fence that it waited for is too old to judge");
-	if (!n || !source->marks[(n - 1) % source->mark_count].failed)
+	if (n ? !source->marks[(n - 1) % source->mark_count].failed : !source->began_failing)
 		return ACCEL_OK;
-	if (source->completions - n <= source->ring.mask)
+	if (!n)
+		cause = "its queue has not been cleared since the device restarted";
+	else if (source->completions - n <= source->ring.mask)
 		cause = source->ring.completions[(n - 1) & source->ring.mask].message;
 	return fw_fail(message, ACCEL_ABORTED,
 		       "not run, as the work that it waited for failed: %.*s",

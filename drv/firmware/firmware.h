@@ -38,6 +38,7 @@ struct fw_thunk {
 	uint32_t arg_count;
 	uint32_t operand_count;
 	uint32_t dim_count; /* the ACCEL_DIM()s that a call supplies */
+	uint32_t id;
 	uint32_t label;
 	uint32_t total_rank; /* of all operands */
 	accel_tensor operands[];

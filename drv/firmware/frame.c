@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "firmware/frame.h"
+#include "firmware/queue.h"
 
 void fw_frame_init(struct fw_frame *frame, struct fw *fw, struct fw_queue *queue)
 {
@@ -7,6 +7,7 @@ void fw_frame_init(struct fw_frame *frame, struct fw *fw, struct fw_queue *queue
 	frame->call.threads = fw->threads;
 	frame->fw = fw;
 	frame->queue = queue;
+	frame->queue_id = queue ? queue->id : 0;
 }
 
 void fw_frame_release(struct fw_frame *frame)
@@ -37,6 +38,7 @@ void fw_frame_enter(struct fw_frame *frame, const struct fw_thunk *thunk,
 	call->result_count = thunk->operand_count - thunk->arg_count;
 	call->attrs = thunk->attrs;
 	call->state = thunk->state;
+	frame->thunk_id = thunk->id;
 	frame->message[0] = '\0';
 }
 
@@ -60,9 +62,9 @@ accel_status fw_frame_apply_rule(struct fw_frame *frame, const accel_kernel *ker
 	if (!kernel->result_shapes)
 		return ACCEL_OK;
 	frame->call.results = NULL;
-	port_set_running(kernel->name);
+	fw_frame_set_running(frame);
 	status = kernel->result_shapes(&frame->call, shapes);
-	port_set_running(NULL);
+	port_set_running(NULL, 0, 0);
 	frame->call.results = results;
 
 	for (uint32_t i = 0; !status && i < frame->call.result_count; i++) {
@@ -164,9 +166,9 @@ accel_status fw_frame_execute(struct fw_frame *frame, const struct fw_thunk *thu
 {
 	accel_status status;
 
-	port_set_running(thunk->kernel.name);
+	fw_frame_set_running(frame);
 	status = thunk->kernel.execute(&frame->call);
-	port_set_running(NULL);
+	port_set_running(NULL, 0, 0);
 	if (frame->deferred)
 		return fw_frame_resume(frame);
 	return status ? fw_frame_blame(frame, status) : ACCEL_OK;

@@ -24,6 +24,9 @@ struct fw_frame {
 	struct fw *fw;
 	struct fw_queue *queue; /* NULL while a thunk is being created */
 
+	uint32_t queue_id;
+	uint32_t thunk_id;
+
 	bool deferred;
 	bool finished;	     /* publishes status */
 	accel_status status; /* given to accel_call_finish() */
@@ -72,6 +75,11 @@ accel_status fw_frame_check_results(struct fw_frame *frame, const accel_shape *s
 accel_status fw_frame_blame(struct fw_frame *frame, accel_status status);
 
 void *fw_block_grow(struct fw_block *block, size_t size);
+
+static inline void fw_frame_set_running(const struct fw_frame *frame)
+{
+	port_set_running(frame->call.target, frame->queue_id, frame->thunk_id);
+}
 
 static inline uint64_t fw_tensor_size(const accel_tensor *tensor)
 {

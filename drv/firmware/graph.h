@@ -66,6 +66,11 @@ accel_status fw_node_run(const struct fw_launch *launch, const struct fw_node *n
 /* Asks again after that, as fw_frame_resume() does. */
 accel_status fw_node_resume(const struct fw_node *node, struct fw_frame *frame);
 
+static inline void fw_node_show(struct fw_queue *queue, const struct fw_node *node)
+{
+	fw_queue_show(queue, node->thunk ? node->thunk->id : 0);
+}
+
 /* Before a frame runs a node. */
 static inline void fw_trace_begin(struct fw_frame *frame)
 {

@@ -81,6 +81,7 @@ static accel_status start_node(struct fw_queue *queue, const struct fw_node *nod
 	if (fw_queue_cancelled(queue))
 		return fw_fail(queue->frame.message, ACCEL_CANCELLED,
 			       "cancelled before it started");
+	fw_node_show(queue, node);
 	if (node->op != ACCEL_OP_HOST)
 		return fw_node_run(queue->launch, node, &queue->frame);
 	fw_host_ask(queue, 0, (uint32_t)node->word);

@@ -88,8 +88,8 @@ struct accel_log *port_trace_log(struct port *port);
 void port_format(char *text, size_t size, const char *format, va_list args);
 void port_log(const char *target, const char *line);
 
-/* The kernel whose code this thread is about to run, or NULL, for the crash record. */
-void port_set_running(const char *target);
+/* For the crash record: the kernel whose code this thread is about to run, or NULL; and any ids. */
+void port_set_running(const char *target, uint32_t queue, uint32_t thunk);
 
 /* Fills in the reply's threads, capabilities, description and scratch_size. */
 accel_status port_start(struct port *port, const struct accel_request *hello,

@@ -83,6 +83,13 @@ static enum fw_step conclude(struct fw_queue *queue, accel_status status)
 	return FW_RAN;
 }
 
+static bool is_still_held(struct fw_queue *queue)
+{
+	/* Pairs with the host's release, and publishes what its last function wrote. */
+	queue->held = accel_acquire(&queue->ring.header->held);
+	return queue->held;
+}
+
 enum fw_step fw_queue_step(struct fw_queue *queue)
 {
 	uint64_t header;
@@ -93,6 +100,8 @@ enum fw_step fw_queue_step(struct fw_queue *queue)
 			accel_announce(&queue->news, false);
 		return conclude(queue, queue->resume(queue));
 	}
+	if (queue->held && is_still_held(queue))
+		return FW_PARKED;
 	/* Pairs with the host's announcement of the slot. */
 	if (accel_acquire(&slot_at(queue, queue->next)->seq) != queue->next)
 		return FW_EMPTY;
@@ -107,6 +116,8 @@ enum fw_step fw_queue_step(struct fw_queue *queue)
 		return conclude(queue, fw_fail(queue->frame.message, ACCEL_CANCELLED,
 					       "cancelled before it started"));
 	accel_write_once(&queue->ring.header->executed, ++queue->executed);
+	fw_queue_show(queue,
+		      ACCEL_HEADER_OP(header) == ACCEL_OP_CALL ? ACCEL_HEADER_OBJECT(header) : 0);
 	if (ACCEL_HEADER_FLAGS(header) & ACCEL_COMMAND_TRACE) {
 		queue->header = header;
 		queue->began = port_clock_ns();
@@ -146,7 +157,7 @@ bool fw_queue_sleep(struct fw_queue *queue)
 {
 	struct accel_ring_header *header = queue->ring.header;
 
-	if (queue->resume)
+	if (queue->resume || queue->held)
 		return park(queue);
 	accel_write_once(&header->sleeps, ++queue->sleeps);
 	/* Pairs with the host, which announces a slot and then checks nap. */
@@ -211,7 +222,8 @@ accel_status fw_queue_create(struct fw *fw, const struct accel_request *request,
 	if (status)
 		return status;
 	if (!depth || depth > ACCEL_MAX_DEPTH || depth & (depth - 1) || index >= ACCEL_MAX_QUEUES ||
-	    !request->queue.first_seq || request->data.size < accel_ring_size(depth))
+	    !request->queue.first_seq || request->queue.flags & ~(uint32_t)ACCEL_QUEUE_FAILING ||
+	    request->data.size < accel_ring_size(depth))
 		return fw_fail(reply->message, ACCEL_INVALID_ARGUMENT,
 			       "the queue request is malformed");
 	queue = port_alloc(sizeof(*queue) + marks * sizeof(struct fw_mark));
@@ -220,7 +232,12 @@ accel_status fw_queue_create(struct fw *fw, const struct accel_request *request,
 	queue->ring = accel_ring_at(memory, depth);
 	queue->fw = fw;
 	queue->label = request->queue.label;
-	queue->next = request->queue.first_seq;
+	queue->id = request->id;
+	queue->held = true;
+	queue->began_failing = request->queue.flags & ACCEL_QUEUE_FAILING;
+	queue->failed = queue->began_failing;
+	queue->first_seq = request->queue.first_seq;
+	queue->next = queue->first_seq;
 	queue->done = queue->next - 1;
 	queue->marks = (struct fw_mark *)(queue + 1);
 	queue->mark_count = marks;

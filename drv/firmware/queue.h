@@ -20,7 +20,11 @@ struct fw_queue {
 	uint64_t seq;  /* of the current command */
 	bool failed;   /* the latest completion was a failure, so commands are aborted */
 	bool streaming;
+	bool held; /* the host has yet to let it start */
+	bool began_failing;
+	uint32_t id;
 	uint32_t label;
+	uint64_t first_seq;
 
 	/* Of the current command, if it is traced. */
 	uint64_t began; /* else 0 */
@@ -33,6 +37,7 @@ struct fw_queue {
 	uint64_t done;
 	uint64_t executed;
 	uint64_t sleeps;
+	uint32_t starts;
 	uint64_t host_tickets[ACCEL_HOST_CHANNELS];
 	uint64_t signalled[ACCEL_LINE_COUNT];
 
@@ -65,6 +70,12 @@ void fw_queue_poke(struct fw_queue *queue);
 static inline bool fw_queue_cancelled(const struct fw_queue *queue)
 {
 	return accel_ring_cancelled(&queue->ring, queue->seq);
+}
+
+/* Tells the host's watchdog what starts now: a call of this thunk, or for 0 something else. */
+static inline void fw_queue_show(struct fw_queue *queue, uint32_t thunk_id)
+{
+	accel_write_once(&queue->ring.header->running, (uint64_t)++queue->starts << 32 | thunk_id);
 }
 
 /* Asks the host for a step of the current command. Then its status, or FW_PENDING_LONG. */

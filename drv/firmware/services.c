@@ -102,7 +102,7 @@ static void *scratch(const accel_call *call, size_t size)
 }
 
 struct range_job {
-	const char *target;
+	const struct fw_frame *frame;
 	accel_range_fn *fn;
 	void *context;
 };
@@ -112,14 +112,14 @@ static void run_range(void *context, size_t begin, size_t end)
 {
 	const struct range_job *job = context;
 
-	port_set_running(job->target);
+	fw_frame_set_running(job->frame);
 	job->fn(job->context, begin, end);
 }
 
 static void parallel_for(const accel_call *call, size_t count, size_t grain, accel_range_fn *fn,
 			 void *context)
 {
-	struct range_job job = { call->target, fn, context };
+	struct range_job job = { frame_of(call), fn, context };
 
 	grain = grain ?: 1;
 	if (count > grain && call->threads > 1)

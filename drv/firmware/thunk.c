@@ -117,9 +117,9 @@ static accel_status instantiate(struct draft *draft)
 
 	if (!thunk->kernel.instantiate)
 		return ACCEL_OK;
-	port_set_running(thunk->kernel.name);
+	port_set_running(thunk->kernel.name, 0, 0);
 	status = thunk->kernel.instantiate(&draft->frame.call, &thunk->state);
-	port_set_running(NULL);
+	port_set_running(NULL, 0, 0);
 	return status;
 }
 
@@ -206,6 +206,7 @@ accel_status fw_thunk_create(struct fw *fw, const struct accel_request *request,
 	__builtin_memcpy(thunk->config, (char *)data + shapes_size, config_size);
 	thunk->arg_count = request->thunk.arg_count;
 	thunk->operand_count = count;
+	thunk->id = request->id;
 	thunk->label = request->thunk.label;
 	draft->thunk = thunk;
 
@@ -230,9 +231,9 @@ void fw_thunk_destroy(void *object)
 	struct fw_thunk *thunk = object;
 
 	if (thunk->kernel.instantiate && thunk->kernel.destroy) {
-		port_set_running(thunk->kernel.name);
+		port_set_running(thunk->kernel.name, 0, 0);
 		thunk->kernel.destroy(thunk->state);
-		port_set_running(NULL);
+		port_set_running(NULL, 0, 0);
 	}
 	thunk_free(thunk);
 }

@@ -130,6 +130,6 @@ const char *program_path(void)
 	return BUILD_DIR "/lib/accel/accel-soft";
 }
 
-void port_set_running(const char *target)
+void port_set_running(const char *target, uint32_t queue, uint32_t thunk)
 {
 }

@@ -24,7 +24,7 @@ enum {
 	/* Handle: the memory, unless the device is to supply it. */
 	ACCEL_REQUEST_ARENA_MAP,
 	ACCEL_REQUEST_ARENA_UNMAP,
-	/* data: its rings, zeroed. Handles: the doorbell, the waiter's line, any poll line. */
+	/* data: its rings, fresh. Handles: the doorbell, the waiter's line, any poll line. */
 	ACCEL_REQUEST_QUEUE_CREATE,
 	ACCEL_REQUEST_QUEUE_DESTROY,
 	/* data: the path that it came from, with a NUL. Handle: the code. Reply: listing_size. */
@@ -67,6 +67,11 @@ enum {
 };
 
 enum {
+	/* Earlier work has failed, so commands are aborted until one has ACCEL_COMMAND_CLEAR. */
+	ACCEL_QUEUE_FAILING = 1 << 0,
+};
+
+enum {
 	/* The nodes run in their order, so there are no edges. */
 	ACCEL_GRAPH_CHAIN = 1 << 0,
 };
@@ -104,6 +109,7 @@ struct accel_request {
 			uint64_t first_seq;
 			uint32_t depth;
 			uint32_t label; /* for the trace log */
+			uint32_t flags; /* ACCEL_QUEUE_FAILING */
 		} queue;
 		struct {
 			uint32_t module;
@@ -154,8 +160,9 @@ struct accel_crash {
 	uint32_t signal;  /* 0: the code called exit() */
 	uint64_t address; /* of a memory fault */
 	uint32_t has_address;
-	uint32_t reserved;
-	char target[104]; /* the kernel that was running, or "" */
+	uint32_t queue; /* the ids of the call that was running, where they are known; or 0 */
+	uint32_t thunk;
+	char target[100]; /* the kernel that was running, or "" */
 };
 ACCEL_ASSERT_SIZE(struct accel_crash, 128);
 

@@ -152,12 +152,19 @@ struct accel_ring_header {
 	/* The host, when it waits. */
 	uint64_t wake_at[ACCEL_LINE_COUNT]; /* signal once when done reaches this; 0 for never */
 	uint32_t host_cpu;
-	uint8_t reserved2[100];
+	uint32_t
+		held; /* the device takes no first command until this is 0 and the doorbell rings */
+	uint8_t reserved2[96];
 
 	/* The device's counters. */
 	uint64_t executed;
 	uint64_t sleeps;
-	uint8_t reserved3[112];
+	/*
+	 * Changes as each command or graph node starts: a count, and below it the id of the thunk
+	 * that it calls, or 0. Of nodes that run side by side it names one, until that has ended.
+	 */
+	uint64_t running;
+	uint8_t reserved3[104];
 
 	/* The device asks for one step at a time on a channel, and then raises the service line. */
 	struct accel_host_request host_requests[ACCEL_HOST_CHANNELS];

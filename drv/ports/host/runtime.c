@@ -19,7 +19,7 @@ void port_log(const char *target, const char *line)
 {
 }
 
-void port_set_running(const char *target)
+void port_set_running(const char *target, uint32_t queue, uint32_t thunk)
 {
 }
 

@@ -36,9 +36,9 @@ static accel_status read_part(const struct port_module *module, char *part,
 		return fw_fail(message, ACCEL_NOT_FOUND,
 			       "function '%s': the module does not export its %s, '%s'",
 			       bundle->name, key, part);
-	port_set_running(part);
+	port_set_running(part, 0, 0);
 	*slot = wants_function ? symbol : variable(symbol, is_function);
-	port_set_running(NULL);
+	port_set_running(NULL, 0, 0);
 	if (!*slot)
 		return fw_fail(message, ACCEL_INVALID_ARGUMENT, "function '%s' returned NULL",
 			       part);

@@ -13,11 +13,15 @@ static const int fatal_signals[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, S
 static struct sigaction previous[NSIG];
 static struct accel_crash *record;
 static pid_t device_pid;
-static __thread const char *running;
+static __thread struct running {
+	const char *target;
+	uint32_t queue;
+	uint32_t thunk;
+} running;
 
-void port_set_running(const char *target)
+void port_set_running(const char *target, uint32_t queue, uint32_t thunk)
 {
-	running = target;
+	running = (struct running){ target, queue, thunk };
 }
 
 static void write_record(int signal, const siginfo_t *fault)
@@ -30,8 +34,11 @@ static void write_record(int signal, const siginfo_t *fault)
 	record->signal = (uint32_t)signal;
 	record->has_address = fault != NULL;
 	record->address = fault ? (uintptr_t)fault->si_addr : 0;
-	for (size_t i = 0; running && running[i] && i < sizeof(record->target) - 1; i++)
-		record->target[i] = running[i];
+	record->queue = running.queue;
+	record->thunk = running.thunk;
+	for (size_t i = 0; running.target && running.target[i] && i < sizeof(record->target) - 1;
+	     i++)
+		record->target[i] = running.target[i];
 	/* Pairs with the host's acquire, after the process has gone. */
 	accel_publish(&record->valid, 1);
 }

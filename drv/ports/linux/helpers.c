@@ -91,7 +91,7 @@ static void help(struct helpers *helpers, struct job *job)
 	/* The scheduler likes to wake a thread beside its waker, where it is no help. */
 	leave_cpu(job->cpu);
 	work(job);
-	port_set_running(NULL);
+	port_set_running(NULL, 0, 0);
 
 	pthread_mutex_lock(&helpers->lock);
 	helpers->in_jobs--;

@@ -23,10 +23,12 @@ void *memory_map(int fd, size_t size, bool writable)
 {
 	void *memory = map_aligned(fd, size, writable);
 
-	/* Dumping would fault in every page, and keep the host from hearing of the crash meanwhile.
-	 */
-	if (memory)
-		madvise(memory, size, MADV_DONTDUMP);
+	if (!memory)
+		return NULL;
+	/* Dumping would fault in every page, and keep the host from hearing of the crash. */
+	madvise(memory, size, MADV_DONTDUMP);
+	/* A child that a kernel forks could outlive this process, and write beneath the next. */
+	madvise(memory, size, MADV_DONTFORK);
 	return memory;
 }
 

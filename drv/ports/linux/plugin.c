@@ -36,10 +36,15 @@ void xla_scope_clear(struct xla_scope *scope)
 	*scope = (struct xla_scope){ 0 };
 }
 
+static void set_running(const char *target)
+{
+	port_set_running(target, 0, 0);
+}
+
 static accel_status load(const char *why, char *message)
 {
 	static const struct xla_host host = {
-		XLA_PLUGIN_ABI, current_scope, xla_scope_enter, port_set_running, thread_start,
+		XLA_PLUGIN_ABI, current_scope, xla_scope_enter, set_running, thread_start,
 	};
 	const char *program = program_path();
 	char path[PATH_MAX];
@@ -90,9 +95,9 @@ accel_status xla_adapt(struct port_module *module, struct xla_bundle *bundle, ac
 		return status;
 	bundle->threads = module->threads;
 	xla_scope_enter(&module->scope);
-	port_set_running(bundle->name);
+	port_set_running(bundle->name, 0, 0);
 	status = adapt(bundle, kernel, state, text);
-	port_set_running(NULL);
+	port_set_running(NULL, 0, 0);
 	xla_scope_enter(NULL);
 	if (status)
 		return fw_fail(message, status, "function '%s': %s", bundle->name, text);
