@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "thunk/excerpt.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
@@ -25,23 +26,30 @@ size_t utf8_size(const unsigned char *text, size_t size)
 	return length;
 }
 
-/* The same, and 0 for a control character. */
+/* U+2028 to U+202E and U+2066 to U+2069 break a line, or reverse what follows. */
+static bool disturbs_layout(const unsigned char text[static 3])
+{
+	return text[0] == 0xe2 && ((text[1] == 0x80 && text[2] >= 0xa8 && text[2] <= 0xae) ||
+				   (text[1] == 0x81 && text[2] >= 0xa6 && text[2] <= 0xa9));
+}
+
+/* As utf8_size(), and 0 for a control character. */
 static size_t printable_size(const unsigned char *text, size_t size)
 {
 	size_t length = utf8_size(text, size);
 
 	if (*text < ' ' || *text == 0x7f || (length == 2 && *text == 0xc2 && text[1] < 0xa0))
 		return 0;
-	return length;
+	return length == 3 && disturbs_layout(text) ? 0 : length;
 }
 
-const char *excerpt(const char *text, size_t size, char out[static EXCERPT_SIZE])
+const char *excerpt_into(char *out, size_t room, const char *text, size_t size)
 {
 	const unsigned char *bytes = (const unsigned char *)text;
 	size_t used = 0;
 	size_t i = 0;
 
-	while (i < size && used + 4 + sizeof("...") <= EXCERPT_SIZE) {
+	while (i < size && used + 4 + sizeof("...") <= room) {
 		size_t length = printable_size(bytes + i, size - i);
 
 		if (length)
@@ -51,6 +59,6 @@ const char *excerpt(const char *text, size_t size, char out[static EXCERPT_SIZE]
 		used += length ?: 3;
 		i += length ?: 1;
 	}
-	snprintf(out + used, EXCERPT_SIZE - used, "%s", i < size ? "..." : "");
+	snprintf(out + used, room - used, "%s", i < size ? "..." : "");
 	return out;
 }

@@ -14,6 +14,7 @@
 #include <accel/health.h>
 #include <accel/hlo.h>
 #include <accel/layout.h>
+#include <accel/log.h>
 #include <accel/module.h>
 #include <accel/numa.h>
 #include <accel/profiler.h>
