@@ -47,6 +47,7 @@ $(O)/tests/conformance-thread: $(call objects,tests/conformance/*.c tests/thread
 $(O)/tests/faults: $(call objects,tests/faults/*.c) $(HARNESS_OBJS) $(RUNTIME) $(O)/bin/accelctl
 	$(call link_test,$(USE_LIB))
 
+$(O)/tests/accelctl: $(call objects,tests/faults/system.c)
 $(O)/tests/accelctl: $(call objects,tests/accelctl/*.c) $(HARNESS_OBJS) $(RUNTIME) $(O)/bin/accelctl
 	$(call link_test,$(USE_LIB) $(call pkg_libs,jansson))
 

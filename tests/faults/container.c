@@ -132,20 +132,6 @@ TEST_IN_CHILD(container, no_proc_sys_or_dev)
 }
 #endif
 
-/* Limits are mocks: this process is shown a cgroup of the test's making, in the test's folder. */
-static void enter_made_up_cgroup(void)
-{
-	char mounts[1024];
-
-	snprintf(mounts, sizeof(mounts), "1 0 0:1 / %s rw - cgroup2 none rw\n", test_path("."));
-	put_file("mountinfo", mounts);
-	put_file("cgroup", "0::/\n");
-	own_mounts();
-	if (mount(test_path("cgroup"), "/proc/self/cgroup", NULL, MS_BIND, NULL) ||
-	    mount(test_path("mountinfo"), "/proc/self/mountinfo", NULL, MS_BIND, NULL))
-		test_skip("this kernel does not let files of /proc/self be mounted over");
-}
-
 TEST_IN_CHILD(container, cpu_quota)
 {
 	accel_device_info info;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "faults/system.h"
+#include "harness/machine.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -29,17 +30,27 @@ static int install_filter(struct sock_filter *code, size_t length, unsigned flag
 	return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program);
 }
 
-void deny_syscall(long number, int error)
+static void filter_syscall(long number, unsigned action)
 {
 	struct sock_filter code[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
 		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (unsigned)number, 0, 1),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | (unsigned)error),
+		BPF_STMT(BPF_RET | BPF_K, action),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
 
 	if (install_filter(code, ARRAY_SIZE(code), SECCOMP_FILTER_FLAG_TSYNC))
 		test_skip("seccomp filters are not available");
+}
+
+void deny_syscall(long number, int error)
+{
+	filter_syscall(number, SECCOMP_RET_ERRNO | (unsigned)error);
+}
+
+void kill_on_syscall(long number)
+{
+	filter_syscall(number, SECCOMP_RET_KILL_PROCESS);
 }
 
 int intercept_syscalls(void)
@@ -54,6 +65,19 @@ void own_mounts(void)
 	if ((unshare(CLONE_NEWNS) && unshare(CLONE_NEWUSER | CLONE_NEWNS)) ||
 	    mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL))
 		test_skip("mount namespaces are not available");
+}
+
+void enter_made_up_cgroup(void)
+{
+	char mounts[1024];
+
+	snprintf(mounts, sizeof(mounts), "1 0 0:1 / %s rw - cgroup2 none rw\n", test_path("."));
+	put_file("mountinfo", mounts);
+	put_file("cgroup", "0::/\n");
+	own_mounts();
+	if (mount(test_path("cgroup"), "/proc/self/cgroup", NULL, MS_BIND, NULL) ||
+	    mount(test_path("mountinfo"), "/proc/self/mountinfo", NULL, MS_BIND, NULL))
+		test_skip("this kernel does not let files of /proc/self be mounted over");
 }
 
 size_t count_entries(const char *folder)

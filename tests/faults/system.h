@@ -18,12 +18,16 @@
 
 /* Makes a system call fail in every thread of this process and in its future children. */
 void deny_syscall(long number, int error);
+void kill_on_syscall(long number);
 
 /* Returns an fd on which each system call of this thread waits to be let through, or -1. */
 int intercept_syscalls(void);
 
 /* Gives this process a mount table of its own, or skips the test. */
 void own_mounts(void);
+
+/* Limits are mocks: this process is shown a cgroup of the test's making, in the test's folder. */
+void enter_made_up_cgroup(void);
 
 size_t count_entries(const char *folder);
 size_t count_fds(pid_t pid);
