@@ -24,7 +24,7 @@ format:
 
 lint-shell:
 	$(say) LINT shellcheck
-	$(Q)shellcheck $(call scripts,\(ba\)\?sh)
+	$(Q)shellcheck $(call scripts,\(ba\)\?sh) $(call sources,*.bash)
 
 $(VENV)/lint/.ready: tools/lint-requirements.txt | need-lint
 	$(make_venv)

@@ -19,11 +19,13 @@ accelctl - inspect accelerators and run kernels on them
 \[*--module* _FILE_]... [*--host-module* _FILE_] [*--no-passes*] [*--repeat* _N_]
 \[*--timeout* _SECONDS_] [*--trace* _FILE_] [*--summary*] [*--json*]
 
-*accelctl* *opt* [*--pass* _NAME_]... [*--thread* _NAME_]... _PROGRAM.hlo_
+*accelctl* *opt* [*--pass* _NAME_]... [*--thread* _NAME_]... [*--json*] _PROGRAM.hlo_
 
 *accelctl* [*-d* _DEVICE_] *bench* [*--module* _FILE_] [*--json*]
 
 *accelctl* [*-d* _DEVICE_] *topo* [*--json*]
+
+*accelctl* [*-d* _DEVICE_] *doctor* [*--json*]
 
 # COMMANDS
 
@@ -58,6 +60,14 @@ accelctl - inspect accelerators and run kernels on them
 	chosen device, makes one copy, and shows its placement and where the pages of
 	its staging pool, a queue's rings and a shared buffer really are. See
 	*accel_numa_list*(3).
+
+*doctor*
+	Checks io_uring, resource limits, the nodes in /dev/accel and /dev/dri, huge
+	pages, CPUs and NUMA, and makes a round trip through the device. Each finding is
+	_ok_, a _note_, a _warning_ (the device works, but more slowly or within a
+	limit) or an _error_ (it does not work), and all but the first come with a
+	remedy. Only an error makes the exit status 1. Limits belong to a process, so
+	run it as the server's user, in the server's container.
 
 # OPTIONS
 
@@ -251,6 +261,17 @@ error.
 	_summary_: null, or an object with _dropped_events_ and _kernels_, an array of
 	objects with _name_, _count_, _total_ns_, _p50_ns_ and _p99_ns_.
 
+*opt*
+	_passes_: an array of objects with _name_ and _changed_.
+
+	_program_: the result, as HLO text.
+
+*doctor*
+	_findings_: an array of objects with _check_, _level_, _finding_ and _remedy_,
+	which is null where the level is "ok".
+
+	_errors_, _warnings_ and _notes_: how many there are of each.
+
 *bench*
 	_round_trip_p50_ns_ and _round_trip_p99_ns_ (a submit and a wait, with the
 	device awake), _pipelined_ns_ (each call, back to back), _wake_p50_ns_ (a
@@ -273,6 +294,12 @@ error.
 
 Errors are always text on standard error. In JSON, a byte that is not UTF-8
 becomes U+FFFD. In text, such bytes and control characters appear as \\xNN.
+
+# COMPLETION
+
+*make install* puts a completion script for bash in
+_PREFIX_/share/bash-completion/completions/accelctl, where the bash-completion
+package finds it. Without that package, *source* the file.
 
 # ENVIRONMENT
 

@@ -76,3 +76,18 @@ TEST(opt, failures_name_the_file_and_print_nothing)
 		CHECK(!*shell_out);
 	}
 }
+
+TEST(opt, json_says_which_passes_changed_it)
+{
+	const char *program;
+	int changed[2];
+
+	save_program();
+	CHECK_RUNS("accelctl opt p.hlo --json --pass host-compute-to-async"
+		   " --pass host-compute-to-async");
+	CHECK_EQ(json_unpack(shell_json(), "{s:[{s:b}, {s:b}!], s:s}", "passes", "changed",
+			     &changed[0], "changed", &changed[1], "program", &program),
+		 0);
+	CHECK(changed[0] && !changed[1]);
+	CHECK_CONTAINS(program, "call-start(%h)");
+}

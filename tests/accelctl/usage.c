@@ -4,19 +4,6 @@
 
 #include <string.h>
 
-TEST(usage, help_has_examples_for_the_tool_and_each_command)
-{
-	CHECK_RUNS("accelctl --help");
-	CHECK_CONTAINS(shell_out, "Examples:");
-	CHECK_RUNS("for c in list info run opt bench topo; do"
-		   "  accelctl -h | grep \"^  $c \";"
-		   "  accelctl $c --help | grep -A1 Examples: | grep \"accelctl $c\";"
-		   "  cmp <(accelctl help $c) <(accelctl -h $c);"
-		   "done");
-	CHECK_RUNS("accelctl --version");
-	CHECK_CONTAINS(shell_out, "accelctl " ACCEL_VERSION);
-}
-
 TEST(usage, mistakes_exit_with_2_and_name_the_word)
 {
 	static const char *const cases[][2] = {

@@ -5,37 +5,45 @@
 #include <string.h>
 #include <unistd.h>
 
-static int run_passes(const struct options *options, accel_hlo *hlo)
+/* Adds an entry to *passes for each. */
+static int run_passes(const struct options *options, accel_hlo *hlo, json_t **passes)
 {
 	for (size_t i = 0; i < options->passes.count; i++) {
+		bool changed;
 		accel_status status =
 			accel_hlo_run_pass(hlo, options->passes.at[i], options->threads.at,
-					   options->threads.count, NULL);
+					   options->threads.count, &changed);
 
 		if (status == ACCEL_NOT_FOUND)
 			return print_usage_error("%s", accel_error_message());
 		if (status)
 			return hlo_file_error(options->operands.at[0]);
+		json_append(passes, json_pack("{s:s, s:b}", "name", options->passes.at[i],
+					      "changed", changed));
 	}
 	return 0;
 }
 
 /* Strings in the program are the user's, so a terminal gets them escaped. */
-static int print_program(const accel_hlo *hlo)
+static int print_program(const struct options *options, const accel_hlo *hlo, json_t *passes)
 {
+	int status = 0;
 	char *text;
 	size_t size;
 
 	if (accel_hlo_print(hlo, &text, &size))
 		return print_library_error();
-	if (isatty(STDOUT_FILENO)) {
+	if (options->json) {
+		status = print_json(stdout, json_pack("{s:O, s:o}", "passes", passes, "program",
+						      json_text(text)));
+	} else if (isatty(STDOUT_FILENO)) {
 		for (char *rest = text; *rest;)
 			print_line(stdout, "%s", strsep(&rest, "\n"));
 	} else {
 		fwrite(text, 1, size, stdout);
 	}
 	free(text);
-	return 0;
+	return status;
 }
 
 static int optimise(const struct options *options)
@@ -46,9 +54,12 @@ static int optimise(const struct options *options)
 		return print_usage_error("opt takes one program, but %zu are given",
 					 options->operands.count);
 
-	int status = hlo_file_read(options->operands.at[0], &hlo) ?: run_passes(options, hlo)
-		     ?: print_program(hlo);
+	json_t *passes = json_array();
+	int status = hlo_file_read(options->operands.at[0], &hlo);
 
+	if (!status)
+		status = run_passes(options, hlo, &passes) ?: print_program(options, hlo, passes);
+	json_decref(passes);
 	accel_hlo_destroy(hlo);
 	return status;
 }
@@ -65,6 +76,6 @@ const struct command opt_command = {
 	.examples = "  accelctl opt program.hlo\n"
 		    "  accelctl opt --pass host-compute-to-async --thread main program.hlo\n",
 	/* -d changes nothing here, but a script may put it before every command. */
-	.options = OPTION(DEVICE) | OPTION(PASS) | OPTION(THREAD),
+	.options = OPTION(DEVICE) | OPTION(PASS) | OPTION(THREAD) | OPTION(JSON),
 	.run = optimise,
 };
