@@ -80,6 +80,9 @@ child process on this machine's CPUs.
 	How the host's threads sleep. The default, auto, uses io_uring where it is
 	allowed. The results are the same.
 
+*inject*=_KIND_@_N_[+_PERIOD_]
+	Causes a fault at command _N_: see *accel_device_inject*(3).
+
 *memory*=unified|discrete
 	With discrete, the device scope is memory of the device's process that only
 	copies reach, so a missing sync gives wrong data as it would on a card.

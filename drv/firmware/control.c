@@ -84,7 +84,9 @@ static accel_status hello(struct fw *fw, const struct accel_request *request,
 	reply->hello.protocol = ACCEL_PROTOCOL;
 	text_append(reply->hello.firmware, sizeof(reply->hello.firmware), "%s", FIRMWARE_VERSION);
 	fw->threads = reply->hello.threads;
-	fw->log = port_trace_log(fw->port);
+	fw->log = &port_page(fw->port)->log;
+	fw->diagnostics = &port_page(fw->port)->diagnostics;
+	fw_log(fw, "firmware %s started", FIRMWARE_VERSION);
 	return ACCEL_OK;
 }
 

@@ -81,8 +81,8 @@ uint64_t port_clock_ns(void);
 /* The host's NUMA node that this thread runs on, or -1. */
 int port_node(void);
 
-/* The log in the device's page, after port_start(). */
-struct accel_log *port_trace_log(struct port *port);
+/* After port_start(). */
+struct accel_device_page *port_page(struct port *port);
 
 /* As vsnprintf. */
 void port_format(char *text, size_t size, const char *format, va_list args);

@@ -35,6 +35,9 @@ static void write_completion(struct fw_queue *queue, accel_status status)
 	struct accel_completion *completion =
 		&queue->ring.completions[queue->completions & queue->ring.mask];
 
+	if (status)
+		fw_log(queue->fw, "queue %u, command %llu: %s", queue->label,
+		       (unsigned long long)queue->seq, queue->frame.message);
 	port_lock(&queue->fw->fences);
 	completion->seq = queue->seq;
 	completion->status = status;
@@ -122,6 +125,8 @@ enum fw_step fw_queue_step(struct fw_queue *queue)
 		queue->header = header;
 		queue->began = port_clock_ns();
 	}
+	if (accel_read_once(&queue->fw->diagnostics->injecting))
+		return conclude(queue, fw_inject_start(queue, header));
 	return conclude(queue, fw_command_start(queue, header));
 }
 

@@ -26,12 +26,13 @@ struct fw_queue {
 	uint32_t label;
 	uint64_t first_seq;
 
-	/* Of the current command, if it is traced. */
-	uint64_t began; /* else 0 */
+	/* Of the current command, if it is traced or a fault may be injected. */
+	uint64_t began; /* 0 unless it is traced */
 	uint64_t header;
 
 	/* While the current command is pending: how to ask again whether it has ended. */
 	accel_status (*resume)(struct fw_queue *queue);
+	accel_status (*inner_resume)(struct fw_queue *queue); /* that inject.c stands in for */
 
 	/* Private copies of what the host could overwrite. */
 	uint64_t done;
@@ -63,6 +64,9 @@ struct fw_queue {
 
 /* Runs the command that is in queue->words. If that is left pending, it has set queue->resume. */
 accel_status fw_command_start(struct fw_queue *queue, uint64_t header);
+
+/* The same, while the host has faults injected. */
+__attribute__((cold)) accel_status fw_inject_start(struct fw_queue *queue, uint64_t header);
 
 /* With queue->lock held: has its pending command resumed. */
 void fw_queue_poke(struct fw_queue *queue);

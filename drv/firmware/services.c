@@ -17,6 +17,7 @@ static void log_line(const accel_call *call, const char *format, va_list args)
 	char line[ACCEL_MESSAGE_SIZE];
 
 	port_format(line, sizeof(line), format, args);
+	fw_log(frame_of(call)->fw, "%s: %s", call->target, line);
 	port_log(call->target, line);
 }
 

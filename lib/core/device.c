@@ -29,6 +29,7 @@ static void device_free(accel_device *device)
 		device->transport->ops->close(device->transport);
 	for (int kind = 0; kind < OBJECT_KIND_COUNT; kind++)
 		free(device->ids[kind].free);
+	free(device->debug.incident);
 	handles_bequeath(&device->pools);
 	pthread_cond_destroy(&device->staging.returned);
 	pthread_cond_destroy(&device->executor.posted);
@@ -266,6 +267,7 @@ accel_status accel_device_open(const char *name, const accel_device_options *opt
 		goto failed;
 	}
 	collector_add_device(opened);
+	inject_start(opened);
 	status = greet(opened) ?: choose_io(opened) ?: trace_from_environment();
 	if (status) {
 		shut_down(opened, 0);

@@ -10,6 +10,7 @@
 #include "core/name.h"
 #include "core/watch.h"
 #include "core/workers.h"
+#include "debug/debug.h"
 #include "memory/lane.h"
 #include "memory/placement.h"
 #include "memory/pools.h"
@@ -51,6 +52,7 @@ struct accel_device {
 	struct ids ids[OBJECT_KIND_COUNT];
 	struct pools pools;
 	struct staging staging;
+	struct debug debug;
 	accel_module *builtin;
 	bool stop_now;	      /* closing has run out of patience */
 	struct sleep *closer; /* wants to hear when the service thread or the callbacks are done */
@@ -94,6 +96,11 @@ void device_unlock(accel_device *device);
 
 void device_hold(accel_device *device);
 void device_drop(accel_device *device, size_t holds);
+
+static inline struct accel_diagnostics *device_diagnostics(const accel_device *device)
+{
+	return &((struct accel_device_page *)device->transport->page.base)->diagnostics;
+}
 
 static inline void device_wake_service(const accel_device *device)
 {

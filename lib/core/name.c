@@ -2,6 +2,7 @@
 #include "core/name.h"
 
 #include "core/text.h"
+#include "debug/debug.h"
 #include "transport/error.h"
 
 #include <stdlib.h>
@@ -108,6 +109,8 @@ static accel_status parse_option(char *option, struct device_name *name)
 	const char *key = strsep(&option, "=");
 	const char *value = option ?: "";
 
+	if (!strcmp(key, "inject"))
+		return inject_parse(value, name->injections);
 	if (!strcmp(key, "io"))
 		return parse_io(value, &name->io);
 	if (!strcmp(key, "memory"))
@@ -125,7 +128,7 @@ static accel_status parse_option(char *option, struct device_name *name)
 	if (!strcmp(key, "spin_us"))
 		return parse_number(key, value, 0, MAX_SPIN_US, &name->spin_us);
 	return fail(ACCEL_INVALID_ARGUMENT,
-		    "unknown option '%s'; there are io, memory, memory_limit, node, numa, "
+		    "unknown option '%s'; there are inject, io, memory, memory_limit, node, numa, "
 		    "numa_mode, threads and spin_us",
 		    key);
 }

@@ -26,6 +26,7 @@ struct device_name {
 	bool discrete;
 	uint64_t memory_limit; /* 0: unset */
 	struct placement_request numa;
+	struct accel_injection injections[ACCEL_INJECT_KINDS];
 };
 
 /* NULL or "" is the default device. The options stand for the NUMA keys that it lacks. */

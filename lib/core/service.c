@@ -96,6 +96,8 @@ static void end_device(accel_device *device, bool cut_short, const char *how)
 	else
 		snprintf(device->cause, sizeof(device->cause), "device '%s' was lost: %s",
 			 device->name.text, fault ?: how);
+	if (!cut_short)
+		report_note_fault(device, device->cause);
 	/* Pairs with device_refuse(). */
 	atomic_compare_exchange_strong(&device->state, &(accel_status){ ACCEL_OK },
 				       ACCEL_DEVICE_LOST);

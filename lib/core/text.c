@@ -16,6 +16,12 @@ void text_from_device(char *to, const char *from, size_t size)
 	to[length] = '\0';
 }
 
+void text_print(FILE *out, const char *text)
+{
+	for (const unsigned char *c = (const unsigned char *)text; *c; c++)
+		fprintf(out, *c >= ' ' && *c <= '~' ? "%c" : "\\x%02x", *c);
+}
+
 static int fold(char c)
 {
 	return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;

@@ -201,7 +201,11 @@ static accel_status allocate(accel_device *device, accel_queue *queue,
 	if (status)
 		return status;
 	device_lock(device);
-	status = queue ? create_in_order(queue, &known, buffer) : create(device, &known, buffer);
+	if (device->debug.injections[ACCEL_INJECT_ALLOC].left)
+		status = inject_allocation(device, known.size);
+	if (!status)
+		status = queue ? create_in_order(queue, &known, buffer)
+			       : create(device, &known, buffer);
 	device_unlock(device);
 	if (began)
 		trace_end(began, (struct span){ ACCEL_TRACE_ALLOC, status, device->number,

@@ -8,6 +8,7 @@
 #ifndef ACCEL_CONTROL_H
 #define ACCEL_CONTROL_H
 
+#include <accel/diagnostics.h>
 #include <accel/trace.h>
 
 #define ACCEL_PROTOCOL 1
@@ -166,12 +167,14 @@ struct accel_crash {
 };
 ACCEL_ASSERT_SIZE(struct accel_crash, 128);
 
-/* What the device tells of itself. The host zeroes it, and then writes only the log's tail. */
+/* What the device tells of itself. The host zeroes it, and writes only where noted. */
 struct accel_device_page {
 	struct accel_crash crash;
 	uint8_t reserved[3968];
 	struct accel_log log;
+	struct accel_diagnostics diagnostics;
 };
-ACCEL_ASSERT_SIZE(struct accel_device_page, 4096 + sizeof(struct accel_log));
+ACCEL_ASSERT_SIZE(struct accel_device_page,
+		  4096 + sizeof(struct accel_log) + sizeof(struct accel_diagnostics));
 
 #endif

@@ -98,6 +98,16 @@ enum {
 	ACCEL_CAP_DISCRETE_MEMORY = 1 << 2,
 };
 
+/* The faults that can be injected: see accel_device_inject(3). */
+enum {
+	ACCEL_INJECT_FAIL = 1, /* a command fails with ACCEL_INTERNAL instead of running */
+	ACCEL_INJECT_CRASH,    /* the device crashes as a command starts */
+	ACCEL_INJECT_HANG,     /* a command neither runs nor ends */
+	ACCEL_INJECT_FLIP,     /* a command succeeds, with one bit of its result wrong */
+	ACCEL_INJECT_DROP,     /* a command runs, but its end is never reported */
+	ACCEL_INJECT_ALLOC,    /* making a buffer fails with ACCEL_RESOURCE_EXHAUSTED */
+};
+
 /* What a device records for a profiler. */
 enum {
 	ACCEL_TRACE_KERNEL = 64,

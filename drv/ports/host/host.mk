@@ -2,7 +2,7 @@
 # firmware's names and the kernels' table cannot clash with a device's or an application's.
 
 HOST_PORT_OBJS := $(call objects,drv/ports/host/*.c drv/ports/linux/libc.c) \
-	$(call objects,$(patsubst %,drv/firmware/%.c,attrs declared frame module services table text thunk)) \
+	$(call objects,$(patsubst %,drv/firmware/%.c,attrs declared frame log module services table text thunk)) \
 	$(filter-out %/blas.o,$(KERNEL_OBJS))
 
 $(HOST_PORT): $(HOST_PORT_OBJS)

@@ -19,6 +19,11 @@ void port_log(const char *target, const char *line)
 {
 }
 
+uint64_t port_clock_ns(void)
+{
+	return 0;
+}
+
 void port_set_running(const char *target, uint32_t queue, uint32_t thunk)
 {
 }

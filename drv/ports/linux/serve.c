@@ -64,9 +64,9 @@ static accel_status attach_page(struct port *port, char *message)
 	return ACCEL_OK;
 }
 
-struct accel_log *port_trace_log(struct port *port)
+struct accel_device_page *port_page(struct port *port)
 {
-	return &port->page->log;
+	return port->page;
 }
 
 int port_node(void)

@@ -6,6 +6,7 @@
 #include <accel/attrs.h>
 #include <accel/base.h>
 #include <accel/buffer.h>
+#include <accel/debug.h>
 #include <accel/device.h>
 #include <accel/env.h>
 #include <accel/event.h>

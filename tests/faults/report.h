@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef FAULTS_REPORT_H
+#define FAULTS_REPORT_H
+
+#include "faults/system.h"
+
+/* The device's report, checked to be lines of printable ASCII. It lasts until the next call. */
+const char *report_of(accel_device *device);
+
+#endif
