@@ -157,6 +157,8 @@ make tvm             build the module for TVM-FFI
 make python          build the Python package, under $(O)/python
 make wheel           build a wheel of it, under $(O)/dist
 make test            run the tests
+make hil DEVICE=NAME run the conformance suite on a device; also JUNIT=FILE, ARGS=OPTIONS
+make conformance     only build that suite, for `accelctl validate`
 make test-clients    run the tests that use NumPy, JAX and TVM-FFI
 make test-model      check the sleep and wake-up protocol with spin
 make bench           measure libaccel against its floors and its peers

@@ -5,7 +5,9 @@ TEST_MODULES := $(patsubst tests/modules/%.c,$(O)/tests/%.so,$(wildcard tests/mo
 TEST_LIBS = $(call pkg_libs,cunit) -lm
 
 $(O)/obj/tests/%.o: PART_CFLAGS = -Ilib/include -Itests $(call pkg_cflags,cunit) \
-	-DBUILD_DIR='"$(abspath $(O))"' -DSOURCE_DIR='"$(CURDIR)"' $(SUITE_CFLAGS)
+	$(TREE_CFLAGS) $(SUITE_CFLAGS)
+TREE_CFLAGS = -DBUILD_DIR='"$(abspath $(O))"' -DSOURCE_DIR='"$(CURDIR)"'
+$(O)/obj/tests/harness/%.o: SUITE_CFLAGS = -Itools
 $(O)/obj/tests/unit/%.o: SUITE_CFLAGS = -Ilib -Idrv -Itools
 $(O)/obj/tests/unit/trace%.o: SUITE_CFLAGS = -Ilib -Idrv $(XSPACE_CFLAGS) $(call pkg_cflags,jansson)
 
@@ -32,17 +34,16 @@ $(O)/tests/unit: $(call objects,tests/unit/*.c) $(HARNESS_OBJS) $(LIB_OBJS)
 	$(call link_test,$(LIB_LIBS) $(call pkg_libs,jansson))
 $(O)/tests/unit: $(call objects,drv/kernels/product.c drv/kernels/simd_*.c)
 
-$(O)/tests/conformance: $(call objects,tests/conformance/*.c) $(HARNESS_OBJS) $(RUNTIME)
-	$(call link_test,$(USE_LIB))
+include tests/validate/validate.mk
 
 $(O)/lib/accel/accel-soft: $(if $(filter tsan,$(SANITIZE)),$(call objects,tests/tsan/device.c))
 
-# The same, with the device on threads of the test's own process, where TSan can see both sides.
+# The suite with the device on threads of each case's process, where TSan can see both sides.
 $(O)/obj/tests/thread-port/%.o: SUITE_CFLAGS = -Idrv
-$(O)/tests/conformance-thread: $(call objects,tests/conformance/*.c tests/thread-port/*.c) \
-		$(HARNESS_OBJS) $(FIRMWARE_OBJS) $(RUNTIME) \
+$(O)/tests/conformance-thread: $(CONFORMANCE_OBJS) $(call objects,tests/thread-port/*.c) \
+		$(FIRMWARE_OBJS) $(RUNTIME) \
 		$(filter-out %/child.o %/linux/main.o %/linux/crash.o,$(LIB_OBJS) $(PORT_OBJS))
-	$(call link_test,-rdynamic $(LIB_LIBS))
+	$(call link_test,-rdynamic $(RUNNER_LIBS) $(LIB_LIBS))
 
 $(O)/tests/faults: $(call objects,tests/faults/*.c) $(HARNESS_OBJS) $(RUNTIME) $(O)/bin/accelctl
 	$(call link_test,$(USE_LIB))
@@ -55,9 +56,9 @@ SUITES := unit conformance faults accelctl
 
 .PHONY: test test-programs
 .SECONDARY: $(call objects,tests/modules/*.c)
-test-programs: all $(TEST_MODULES) $(addprefix $(O)/tests/,$(SUITES) conformance-thread)
+test-programs: all conformance $(TEST_MODULES) $(addprefix $(O)/tests/,$(SUITES) conformance-thread)
 
-$(HARNESS_OBJS) $(call objects,$(SUITES:%=tests/%/*.c)): | need-test
+$(HARNESS_OBJS) $(call objects,$(SUITES:%=tests/%/*.c) tests/validate/*.c): | need-conformance
 
 test: need-test test-programs
 	$(Q)tests/run $(O) $(ONLY)

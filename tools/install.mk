@@ -5,8 +5,9 @@ PREFIX ?= /usr/local
 MAN_SOURCES := $(wildcard docs/man/*.scd)
 MAN_PAGES := $(patsubst docs/man/%.scd,$(O)/man/%,$(MAN_SOURCES))
 
-INSTALLER = $(foreach name,O VERSION SONAME MAN_SOURCES PREFIX BINDIR LIBDIR INCLUDEDIR MANDIR \
-	DESTDIR,$(name)='$(subst ','\'',$($(name)))') tools/install
+INSTALLER = $(foreach name,O VERSION SONAME MAN_SOURCES CONFORMANCE_MODULES \
+	PREFIX BINDIR LIBDIR INCLUDEDIR MANDIR DESTDIR, \
+	$(name)='$(subst ','\'',$($(name)))') tools/install
 
 .PHONY: install install-files uninstall man FORCE
 
@@ -43,8 +44,8 @@ $(O)/install/accelctl: $(O)/install/rpath
 $(O)/install/accelctl: private USE_LIB = -L$(O)/lib -laccel \
 	$(if $(shell cat $(O)/install/rpath),-Xlinker -rpath="$$(cat $(O)/install/rpath)")
 
-install-files: need-install all $(MAN_PAGES) \
-		$(addprefix $(O)/install/,accelctl libaccel.so.$(VERSION) libaccel.a)
+install-files: need-install all conformance $(MAN_PAGES) \
+		$(addprefix $(O)/install/,accelctl conformance libaccel.so.$(VERSION) libaccel.a)
 	$(Q)LIBS='$(strip $(LIB_LIBS))' $(INSTALLER) install
 
 # Under sudo, what was built goes back to the tree's owner, however the build ends.

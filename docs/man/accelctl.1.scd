@@ -27,6 +27,10 @@ accelctl - inspect accelerators and run kernels on them
 
 *accelctl* [*-d* _DEVICE_] *doctor* [*--json*]
 
+*accelctl* [*-d* _DEVICE_] *validate* [*--filter* _GLOB_]... [*--repeat* _N_] [*--seed* _N_]
+\[*--timeout* _SECONDS_] [*--junit* _FILE_] [*--destructive*] [*--require* _CAP_]...
+\[*--list*] [*--json*]
+
 # COMMANDS
 
 *list*
@@ -69,11 +73,14 @@ accelctl - inspect accelerators and run kernels on them
 	remedy. Only an error makes the exit status 1. Limits belong to a process, so
 	run it as the server's user, in the server's container.
 
+*validate*
+	Runs the conformance suite on the device. See *VALIDATING*.
+
 # OPTIONS
 
 Options may stand anywhere, also before the command, and *--* ends them. Only
-*-o*, *--result*, *--pass*, *--thread* and a program's *--module* may be given
-more than one value.
+*-o*, *--result*, *--pass*, *--thread*, *--filter*, *--require* and a program's
+*--module* may be given more than one value.
 
 *-d*, *--device* _DEVICE_
 	The device, named as for *accel_device_open*(3).
@@ -123,9 +130,11 @@ more than one value.
 	hold what the last call left. Without *-o*, the results are discarded, and
 	*--result* or the target's signature says how many there are.
 
+	For *validate*, run the cases _N_ times, each round with the next seed.
+
 *--timeout* _SECONDS_
 	Fail if one call takes longer. Fractions are allowed. By default there is no
-	limit.
+	limit. For *validate* it is the limit of each case, by default 120.
 
 *--trace* _FILE_
 	Write a trace of the calls, also if one fails. _FILE_ ends in .json for
@@ -144,6 +153,26 @@ more than one value.
 *--thread* _NAME_
 	Let the passes look only in the computations of this execution thread, such
 	as main. By default they look in all.
+
+*--filter* _GLOB_
+	Run only the cases whose names match, such as 'queue.\*'. A filter that
+	matches nothing is a usage error.
+
+*--seed* _N_
+	The seed of the random cases. The default is *TEST_SEED*, or else 1.
+
+*--junit* _FILE_
+	Write a JUnit report. See *VALIDATING*.
+
+*--destructive*
+	Also run the cases that crash, hang or restart the device.
+
+*--require* _CAP_
+	Fail if the device lacks this capability: one that *info* prints, _scratch_,
+	or _large-memory_ (a limit of 8 GiB or more).
+
+*--list*
+	Name the cases that would run. It opens no device.
 
 *--json*
 	Report as one JSON object. See *JSON*.
@@ -234,6 +263,21 @@ written directly, in order, once the kernel has succeeded. If an output goes to
 standard output, the report of *--repeat*, *--summary* or *--json* goes to standard
 error.
 
+# VALIDATING
+
+Each case runs in a process of its own and opens the device afresh, so the run goes
+on after a case hangs or crashes. A case fails if the device stops when it should
+not, even if it then recovers. A case is skipped only for something that the device
+lacks, and says what. A device that does not open fails the run at once. The last
+line is "_N_ passed, _N_ failed, _N_ skipped", and the exit status is 1 if any
+failed. The cases need a writable *TMPDIR*, and no privileges.
+
+The JUnit file is replaced in one step before each case, so it is always whole.
+Until the run ends it shows the running case as an error. It has the seed, the
+device's name, firmware and capabilities and, for a failure, the text of
+*accel_device_get_report*(3). Past 2000 results it is replaced every 10 s. A pipe or
+a terminal gets only the final report.
+
 # JSON
 
 *list*
@@ -291,6 +335,17 @@ error.
 
 	_pages_ has _staging_, _rings_ and _buffer_. Each has _size_, _absent_ and
 	_nodes_ (objects with _node_ and _size_) in bytes, or else _error_.
+
+*validate*
+	_device_: null if it did not open, or an object with _name_, _description_,
+	_firmware_ and _capabilities_.
+
+	_library_, _seed_ (a string), _started_ (UTC), and the counts _passed_, _failed_,
+	_skipped_ and _left_out_ (for want of *--destructive*).
+
+	_cases_: an array of objects with _name_, _result_ ("passed", "failed" or
+	"skipped"), _seed_, _seconds_, _message_, _output_ and _device_report_. With
+	*--list* there is only _cases_, with _name_ and _destructive_.
 
 Errors are always text on standard error. In JSON, a byte that is not UTF-8
 becomes U+FFFD. In text, such bytes and control characters appear as \\xNN.

@@ -100,8 +100,7 @@ TEST(buffer, offsets_past_four_gib_are_not_truncated)
 	struct fixture f;
 
 	fixture_open(&f, MODULE_PATH("probe"));
-	if (memory_info(f.device).limit < 2 * offset)
-		test_skip("the device has less than 8 GiB");
+	fixture_need(&f, "large-memory");
 	buffer = create(&f, offset + 8);
 	VALUES(buffer)[1] = 0;
 	VALUES(buffer)[offset / 8] = 41;

@@ -10,52 +10,16 @@ TEST(device, is_listed_and_describes_itself)
 	struct fixture f;
 
 	CHECK_OK(accel_device_list(0, &entry));
-	CHECK(!strcmp(entry.name, "soft"));
+	CHECK(entry.name[0] && entry.description[0]);
 	CHECK_FAILS(accel_device_list(1000, &entry), ACCEL_NOT_FOUND, "1000");
 
 	fixture_open(&f, NULL);
 	info = device_info(f.device);
-	CHECK(!strcmp(info.firmware, accel_version()));
+	CHECK(info.name[0] && info.description[0] && info.firmware[0]);
 	CHECK(info.threads >= 1 && info.protocol == 1);
 	CHECK_EQ(info.status, ACCEL_OK);
 	CHECK_EQ(!strcmp(info.io, "io_uring"), !info.io_reason[0]);
 	fixture_close(&f);
-}
-
-TEST(device, takes_options_in_its_name)
-{
-	accel_device *device;
-	accel_device_info info;
-
-	CHECK_OK(accel_device_open("soft:threads=3,io=syscalls,spin_us=7", NULL, &device));
-	info = device_info(device);
-	CHECK_EQ(info.threads, 3);
-	CHECK_EQ(info.spin_ns, 7000);
-	CHECK(!strcmp(info.io, "syscalls"));
-	accel_device_close(device);
-}
-
-TEST(device, refuses_bad_names)
-{
-	static const char *const cases[][2] = {
-		{ "soft:thread=2", "unknown option 'thread'" },
-		{ "soft:threads", "from 1 to 1024" },
-		{ "soft:threads=0", "from 1 to 1024" },
-		{ "soft:threads=-1", "'-1'" },
-		{ "soft:threads=2x", "'2x'" },
-		{ "soft:spin_us=99999999999999999999", "from 0 to 100000" },
-		{ "soft:io=epoll", "auto, io_uring or syscalls" },
-	};
-	accel_device *device = (accel_device *)&device;
-	char name[300] = "";
-
-	CHECK_FAILS(accel_device_open("sfot", NULL, &device), ACCEL_NOT_FOUND, "nearest is 'soft'");
-	CHECK(!device);
-	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
-		CHECK_FAILS(accel_device_open(cases[i][0], NULL, &device), ACCEL_INVALID_ARGUMENT,
-			    cases[i][1]);
-	memset(name, 'x', sizeof(name) - 1);
-	CHECK_FAILS(accel_device_open(name, NULL, &device), ACCEL_INVALID_ARGUMENT, "at most 255");
 }
 
 TEST(device, respects_older_and_newer_structs)

@@ -164,7 +164,9 @@ TEST(graph, independent_branches_overlap_with_each_other_the_host_and_other_queu
 	accel_fence fence;
 	struct fixture f;
 
-	fixture_open_named(&f, "soft:threads=3", MODULE_PATH("probe"));
+	fixture_open_with(&f, "threads=3", MODULE_PATH("probe"));
+	fixture_need(&f, "shared-memory");
+	fixture_need_threads(&f, 3);
 	CHECK_OK(accel_queue_create(f.device, NULL, &second));
 	state = fixture_buffer(&f, (int64_t[]){ 0, 8 }, 16);
 	thunk = fixture_thunk(&f, "rendezvous", "s64[2] -> s64[]", NULL);
@@ -200,7 +202,8 @@ static void check_threads(const char *config, bool shared)
 	struct fixture f;
 	int streak = 0;
 
-	fixture_open_named(&f, "soft:threads=2", MODULE_PATH("probe"));
+	fixture_open_with(&f, "threads=2", MODULE_PATH("probe"));
+	fixture_need_threads(&f, 2);
 	graph = new_graph(&f);
 	for (int i = 0; i < 2; i++) {
 		ids[i] = fixture_values(&f, 1);
@@ -262,6 +265,7 @@ TEST(graph, a_cancelled_launch_starts_no_more_nodes)
 		struct fixture f;
 
 		fixture_open(&f, MODULE_PATH("probe"));
+		fixture_need(&f, "shared-memory");
 		state = fixture_buffer(&f, (int64_t[]){ 0, 2 }, 16);
 		value = fixture_values(&f, 1);
 		graph = new_graph(&f);

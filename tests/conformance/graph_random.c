@@ -191,7 +191,7 @@ static void try_graphs(int count, size_t most_nodes, bool with_wide_uses)
 {
 	static struct rig rig;
 
-	fixture_open_named(&rig.f, "soft:threads=4", MODULE_PATH("probe"));
+	fixture_open_with(&rig.f, "threads=4", MODULE_PATH("probe"));
 	rig.thunks[MIX] = fixture_thunk(&rig.f, "mix", "u8[?0] -> u8[?1]", NULL);
 	rig.thunks[MIX_LATER] = fixture_thunk(&rig.f, "mix_later", "u8[?0] -> u8[?1]", NULL);
 	for (int i = 0; i < MEMORIES; i++)

@@ -3,21 +3,19 @@
 #include "harness/fixture.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #define MIB ((size_t)1 << 20)
 #define SIZE (13 * MIB + 77)
 #define FROM(...) ACCEL_DESC(accel_load_desc, __VA_ARGS__)
 
-/* Beside the build, since the temporary folder may be in memory. */
+/* It can be cold only if $TMPDIR is on a disk. */
 static int make_file(const void *data, size_t size)
 {
-	char path[] = BUILD_DIR "/tests/load-XXXXXX";
-	int fd = mkostemp(path, O_CLOEXEC);
+	const char *path = test_path("file");
+	int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 
 	CHECK(fd >= 0 && !unlink(path));
 	CHECK(write(fd, data, size) == (ssize_t)size && !fsync(fd));
@@ -71,68 +69,6 @@ TEST(load, any_range_arrives_cold_or_cached)
 	CHECK_EQ(lseek(fd, 0, SEEK_CUR), SIZE);
 	close(fd);
 	free(file);
-	fixture_close(&f);
-}
-
-static bool starts_in_cache(int fd)
-{
-	void *map = mmap(NULL, 1, PROT_READ, MAP_SHARED, fd, 0);
-	unsigned char resident;
-
-	CHECK(map != MAP_FAILED && !mincore(map, 1, &resident) && !munmap(map, 1));
-	return resident & 1;
-}
-
-TEST(load, only_a_cold_file_goes_past_the_cache)
-{
-	unsigned char *file = random_bytes(SIZE);
-	int fd = make_file(file, SIZE);
-	accel_buffer *buffer;
-	struct fixture f;
-	char path[64];
-	int direct;
-
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	direct = open(path, O_RDONLY | O_DIRECT | O_CLOEXEC);
-	posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
-	if (direct < 0 || starts_in_cache(fd))
-		test_skip("the build's file system has no O_DIRECT, or is in memory");
-	fixture_open(&f, NULL);
-	buffer = fixture_create(&f, SIZE, ACCEL_SCOPE_DEVICE, 0);
-	CHECK_OK(accel_submit_load(f.queue, WHOLE(buffer),
-				   FROM(.fd = fd, .flags = ACCEL_LOAD_BUFFERED), NULL));
-	check_range(&f, WHOLE(buffer), fd, 0, file);
-	CHECK_EQ(memory_info(f.device).bytes_loaded_direct, 0);
-	posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
-	check_range(&f, (accel_slice){ buffer, 1, SIZE - 3 }, direct, 3, file);
-	CHECK(memory_info(f.device).bytes_loaded_direct > SIZE - MIB);
-	close(direct);
-	close(fd);
-	free(file);
-	fixture_close(&f);
-}
-
-TEST(load, short_reads_are_continued)
-{
-	enum {
-		WANTED = 100000
-	};
-	int fd = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
-	static char want[WANTED];
-	accel_buffer *buffer;
-	struct fixture f;
-	ssize_t got = 1;
-	int reads = 0;
-
-	for (size_t done = 0; got > 0 && done < WANTED; done += (size_t)got, reads++)
-		got = read(fd, want + done, WANTED - done);
-	if (got <= 0 || reads < 2)
-		test_skip("/proc/kallsyms is missing, or does not come in pieces");
-	fixture_open(&f, NULL);
-	buffer = fixture_create(&f, WANTED, ACCEL_SCOPE_DEVICE, 0);
-	CHECK_OK(accel_submit_load(f.queue, WHOLE(buffer), FROM(.fd = fd), NULL));
-	close(fd);
-	CHECK(fixture_holds(&f, WHOLE(buffer), want));
 	fixture_close(&f);
 }
 

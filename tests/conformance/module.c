@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "harness/fixture.h"
+#include "harness/machine.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -62,12 +63,13 @@ TEST(module, scopes_its_names)
 
 TEST(module, an_edited_file_gives_new_code_and_old_thunks_keep_the_old)
 {
-	static const char *const versions[] = { MODULE_PATH("probe"), MODULE_PATH("other") };
+	const char *const versions[] = { MODULE_PATH("probe"), MODULE_PATH("other") };
 	const char *path = test_path("edited.so");
 	accel_thunk *thunks[4];
 	struct fixture f;
 
 	fixture_open(&f, NULL);
+	fixture_need(&f, "native-modules");
 	copy_file(MODULE_PATH("step"), test_path("step.so"), SIZE_MAX);
 	for (int i = 0; i < 4; i++) {
 		/* One that needs $ORIGIN is replaced, as a linker does; the other is written over.
@@ -109,7 +111,7 @@ TEST(module, bad_files_are_refused_and_the_device_lives)
 		{ test_path("fifo.so"), ACCEL_INVALID_ARGUMENT, "not a regular file" },
 		{ test_path("empty.so"), ACCEL_INVALID_ARGUMENT, "too short" },
 		{ test_path("cut.so"), ACCEL_INVALID_ARGUMENT, "truncated" },
-		{ SOURCE_DIR "/tests/modules/probe.c", ACCEL_INVALID_ARGUMENT, "ELF" },
+		{ test_path("source.c"), ACCEL_INVALID_ARGUMENT, "ELF" },
 		{ MODULE_PATH("newer_abi"), ACCEL_FAILED_PRECONDITION, "ABI 99" },
 		{ MODULE_PATH("twice"), ACCEL_INVALID_ARGUMENT, "two kernels are named 'same'" },
 	};
@@ -119,7 +121,10 @@ TEST(module, bad_files_are_refused_and_the_device_lives)
 	CHECK(!mkfifo(test_path("fifo.so"), 0600));
 	copy_file(MODULE_PATH("probe"), test_path("empty.so"), 0);
 	copy_file(MODULE_PATH("probe"), test_path("cut.so"), 5000);
+	put_file("source.c",
+		 "/* A module's source, given in its place, and longer than a header. */\n");
 	fixture_open(&f, NULL);
+	fixture_need(&f, "native-modules");
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		CHECK_FAILS(accel_module_load(f.device, cases[i].path, &f.module), cases[i].status,
 			    cases[i].cause);

@@ -258,7 +258,7 @@ TEST(program, moves_let_it_be_larger_than_the_device)
 	accel_program *program;
 	struct fixture f;
 
-	fixture_open_named(&f, "soft:memory=discrete,memory_limit=2M", NULL);
+	fixture_open_with(&f, "memory=discrete,memory_limit=2M", NULL);
 	for (int32_t i = 0; i < LAYER / 4; i++)
 		x[i] = i % 32;
 	for (size_t i = 0; i < 2; i++) {
@@ -291,13 +291,13 @@ TEST(program, gives_up_overlap_to_fit)
 		"b = s32[200000] broadcast(y), dimensions={}\n"
 		"d = s32[] dot(b, b), lhs_contracting_dims={0}, rhs_contracting_dims={0}\n"
 		"r = s32[] add(h, d)\n");
-	static const char *const names[] = { "soft", "soft:memory_limit=1M" };
+	static const char *const limits[] = { "memory_limit=16M", "memory_limit=1M" };
 
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(limits); i++) {
 		struct fixture f;
 		int32_t x = 1;
 
-		fixture_open_named(&f, names[i], NULL);
+		fixture_open_with(&f, limits[i], NULL);
 		CHECK_EQ(program_once(&f, text, DATA(&x, &x)).device_workspace / 800000, 2 - i);
 		CHECK_EQ(x, 1000000);
 		fixture_close(&f);

@@ -145,7 +145,7 @@ TEST(program, the_host_uses_in_place_what_it_can_reach)
 	accel_fence fence;
 	struct fixture f;
 
-	fixture_open_named(&f, "soft:memory=discrete", NULL);
+	fixture_open_with(&f, "memory=discrete", NULL);
 	program = program_load(
 		&f,
 		ENTRY("x = s64[2] parameter(0)\n"
@@ -237,12 +237,8 @@ TEST(program, independent_host_computations_run_side_by_side)
 	struct held h;
 
 	fixture_open(&h.f, NULL);
-
-	uint32_t threads = device_info(h.f.device).threads;
-
+	fixture_need_threads(&h.f, 2);
 	fixture_close(&h.f);
-	if (threads < 2)
-		test_skip("it needs two CPUs");
 	start_held(&h,
 		   ENTRY("x = s64[2] parameter(0)\n"
 			 "a = s64[2] custom-call(x), " TARGET(

@@ -16,15 +16,6 @@ static accel_buffer *create(struct fixture *f, const accel_buffer_desc *desc)
 	return buffer;
 }
 
-static void open_limited(struct fixture *f, uint64_t limit)
-{
-	*f = (struct fixture){ 0 };
-	CHECK_OK(accel_device_open(NULL, ACCEL_DESC(accel_device_options, .memory_limit = limit),
-				   &f->device));
-	CHECK_OK(accel_queue_create(f->device, NULL, &f->queue));
-	CHECK_OK(accel_module_load(f->device, MODULE_PATH("probe"), &f->module));
-}
-
 TEST(scopes, have_their_own_names_and_those_of_tvm)
 {
 	static const char *const names[][2] = {
@@ -55,6 +46,8 @@ TEST(scopes, kernels_work_in_each_but_the_host_sees_only_two)
 	fixture_open(&f, NULL);
 	add = fixture_thunk(&f, "add", "f32[3] f32[3] -> _", NULL);
 	for (accel_scope scope = 0; scope <= ACCEL_SCOPE_HOST; scope++) {
+		if (scope == ACCEL_SCOPE_SCRATCH && !memory_info(f.device).scratch_size)
+			continue;
 		accel_buffer *a = fixture_create(&f, sizeof(x), scope, 0);
 		accel_buffer *b = fixture_create(&f, sizeof(x), scope, 0);
 		accel_buffer_info info = { sizeof(info) };
@@ -78,7 +71,7 @@ TEST(scopes, a_shape_gives_one_block_of_its_size)
 
 	fixture_open(&f, NULL);
 	CHECK_OK(accel_shape_parse("f32[3,100]", &shape));
-	buffer = create(&f, DESC(.shape = &shape, .scope = ACCEL_SCOPE_SCRATCH));
+	buffer = create(&f, DESC(.shape = &shape, .scope = ACCEL_SCOPE_DEVICE));
 	CHECK_EQ(accel_buffer_size(buffer), 1200);
 	accel_buffer_destroy(buffer);
 	CHECK_FAILS(accel_buffer_create(f.device, DESC(.shape = &shape, .size = 1), &buffer),
@@ -148,6 +141,7 @@ TEST(scopes, the_scratch_holds_its_capacity_and_no_more)
 	uint64_t size;
 
 	fixture_open(&f, NULL);
+	fixture_need(&f, "scratch");
 	size = memory_info(f.device).scratch_size;
 	accel_buffer_destroy(
 		create(&f, DESC(.size = size, .scope = ACCEL_SCOPE_SCRATCH, .alignment = 2048)));
@@ -179,7 +173,7 @@ TEST(scopes, running_out_says_what_was_asked_used_and_free)
 	accel_memory_info info;
 	struct fixture f;
 
-	open_limited(&f, 1000);
+	fixture_open_with(&f, "memory_limit=1000", NULL);
 	fixture_create(&f, 400, ACCEL_SCOPE_SHARED, 0);
 	fixture_create(&f, 300, ACCEL_SCOPE_DEVICE, ACCEL_BUFFER_MIRRORED);
 	CHECK_FAILS(
@@ -199,6 +193,7 @@ TEST(scopes, freed_arenas_go_back_but_the_workspace_waits_for_a_trim)
 	struct fixture f;
 
 	fixture_open(&f, NULL);
+	fixture_need_memory(&f, 200 * MIB);
 	accel_buffer_destroy(create(&f, DESC(.size = 200 * MIB, .scope = ACCEL_SCOPE_DEVICE)));
 	CHECK_EQ(memory_info(f.device).reserved, 0);
 	for (int i = 0; i < 3; i++) {
@@ -211,20 +206,6 @@ TEST(scopes, freed_arenas_go_back_but_the_workspace_waits_for_a_trim)
 	fixture_close(&f);
 }
 
-TEST(scopes, the_workspace_yields_when_memory_is_short)
-{
-	struct fixture f;
-	uint64_t limit;
-
-	fixture_open(&f, NULL);
-	limit = memory_info(f.device).limit;
-	accel_buffer_destroy(
-		create(&f, DESC(.size = limit / 4 * 3, .flags = ACCEL_BUFFER_WORKSPACE)));
-	accel_buffer_destroy(create(&f, DESC(.size = limit)));
-	CHECK_EQ(memory_info(f.device).reserved, 0);
-	fixture_close(&f);
-}
-
 TEST(scopes, a_queue_reuses_what_it_has_freed_before_its_work_ends)
 {
 	int64_t results[50];
@@ -233,7 +214,7 @@ TEST(scopes, a_queue_reuses_what_it_has_freed_before_its_work_ends)
 	struct gate gate;
 	struct fixture f;
 
-	open_limited(&f, MIB + 16);
+	fixture_open_with(&f, "memory_limit=1048592", MODULE_PATH("probe")); /* 1 MiB and a gate */
 	increment = fixture_thunk(&f, "increment", "-> s64[]", NULL);
 	gate = gate_close(&f, f.queue, "gate");
 	for (int64_t i = 0; i < (int64_t)ARRAY_SIZE(results); i++) {

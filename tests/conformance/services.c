@@ -136,7 +136,8 @@ TEST(services, parallel_for_uses_every_thread)
 	accel_buffer *arrived;
 	struct fixture f = { 0 };
 
-	fixture_open_named(&f, "soft:threads=5", MODULE_PATH("probe"));
+	fixture_open_with(&f, "threads=5", MODULE_PATH("probe"));
+	fixture_need_threads(&f, 5);
 	arrived = fixture_values(&f, 1);
 	CHECK_OK(fixture_run(&f, fixture_thunk(&f, "meet", "-> s64[]", NULL), &arrived, 1));
 	CHECK_EQ(VALUES(arrived)[0], 5);

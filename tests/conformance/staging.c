@@ -257,6 +257,7 @@ TEST(staging, a_copy_from_a_device_that_has_closed_fails)
 
 	fixture_open(&f[0], MODULE_PATH("probe"));
 	fixture_open(&f[1], NULL);
+	fixture_need(&f[1], "scratch");
 	to = fixture_values(&f[0], 1);
 	gate = gate_close(&f[0], f[0].queue, "gate");
 	CHECK_OK(accel_submit_copy(f[0].queue, WHOLE(to),

@@ -78,14 +78,15 @@ static void *counter_main(void *arg)
 }
 
 /* depth 0: each thread has a queue of its own. */
-static void stress(const char *device, size_t threads, uint32_t depth, int rounds)
+static void stress(const char *keys, size_t threads, uint32_t depth, int rounds)
 {
 	struct job jobs[THREADS];
-	struct fixture f = { 0 };
 	accel_thunk *increment;
+	struct fixture f;
 
-	CHECK_OK(accel_device_open(device, NULL, &f.device));
-	CHECK_OK(accel_module_load(f.device, MODULE_PATH("probe"), &f.module));
+	fixture_open_with(&f, keys, MODULE_PATH("probe"));
+	accel_queue_destroy(f.queue);
+	f.queue = NULL;
 	if (depth)
 		CHECK_OK(accel_queue_create(f.device, ACCEL_DESC(accel_queue_desc, .depth = depth),
 					    &f.queue));
@@ -98,19 +99,19 @@ static void stress(const char *device, size_t threads, uint32_t depth, int round
 
 TEST(threads, no_wake_up_is_lost)
 {
-	stress("soft:spin_us=0", 1, 4, 5000);
-	stress("soft:spin_us=2", 1, 4, 10000);
+	stress("spin_us=0", 1, 4, 5000);
+	stress("spin_us=2", 1, 4, 10000);
 }
 
 TEST(threads, share_one_small_queue)
 {
-	stress(NULL, THREADS, 4, 500);
-	stress("soft:spin_us=0", THREADS, 4, 300);
+	stress("", THREADS, 4, 500);
+	stress("spin_us=0", THREADS, 4, 300);
 }
 
 TEST(threads, share_one_thunk_on_their_own_queues)
 {
-	stress(NULL, THREADS, 0, 1000);
+	stress("", THREADS, 0, 1000);
 }
 
 /* Makes one of everything, submits, and releases it all in a random order without waiting. */
@@ -181,9 +182,13 @@ static void *open_and_submit_main(void *arg)
 
 TEST(threads, a_device_and_its_work_outlive_the_thread_that_made_them)
 {
-	struct fixture f = { .buffer_count = 1, .thunk_count = 1 };
+	struct fixture f;
 	struct job job = { &f };
 
+	fixture_open(&f, MODULE_PATH("probe"));
+	fixture_need(&f, "shared-memory");
+	fixture_close(&f);
+	f = (struct fixture){ .buffer_count = 1, .thunk_count = 1 };
 	run_all(&job, 1, open_and_submit_main);
 	test_sleep(20 * ACCEL_MILLISECOND);
 	gate_open((struct gate){ f.buffers[0] });

@@ -39,7 +39,7 @@ TEST(thunk, results_come_from_the_rule_or_the_first_argument)
 		    ACCEL_INVALID_ARGUMENT,
 		    "has shape f32[5,2], but these arguments give f32[2,5]");
 
-	CHECK_OK(accel_module_load(f.device, MODULE_PATH("probe"), &f.module));
+	fixture_load(&f, MODULE_PATH("probe"));
 	info = info_of(fixture_thunk(&f, "sum", "u16[7,2] f32[] -> _ _", NULL));
 	CHECK(!strcmp(accel_shape_format(&info.results[1], text, sizeof(text)), "u16[7,2]"));
 	CHECK_FAILS(fixture_try_thunk(&f, "sum", "-> _", NULL, &thunk), ACCEL_INVALID_ARGUMENT,

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "harness/fixture.h"
 
+#include <libgen.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,7 +20,38 @@ void fixture_open_named(struct fixture *f, const char *name, const char *module)
 	CHECK_OK(accel_device_open(name, NULL, &f->device));
 	CHECK_OK(accel_queue_create(f->device, NULL, &f->queue));
 	if (module)
-		CHECK_OK(accel_module_load(f->device, module, &f->module));
+		fixture_load(f, module);
+}
+
+void fixture_open_with(struct fixture *f, const char *keys, const char *module)
+{
+	const char *base = getenv("ACCEL_DEVICE");
+	const char *colon;
+	char name[512];
+
+	if (!base || !*base)
+		base = "soft";
+	colon = strchr(base, ':');
+	snprintf(name, sizeof(name), "%s%s%s", base, !colon ? ":" : colon[1] ? "," : "", keys);
+	fixture_open_named(f, *keys ? name : base, module);
+}
+
+void fixture_load(struct fixture *f, const char *module)
+{
+	fixture_need(f, "native-modules");
+	CHECK_OK(accel_module_load(f->device, module, &f->module));
+}
+
+const char *path_beside_program(const char *name)
+{
+	static char paths[16][PATH_MAX];
+	static size_t next;
+	char *path = paths[next++ % ARRAY_SIZE(paths)];
+	char self[PATH_MAX];
+
+	CHECK(realpath("/proc/self/exe", self));
+	CHECK(snprintf(path, PATH_MAX, "%s/%s", dirname(self), name) < PATH_MAX);
+	return path;
 }
 
 void fixture_close(struct fixture *f)
@@ -108,6 +141,7 @@ struct gate gate_close(struct fixture *f, accel_queue *queue, const char *target
 {
 	struct gate gate = { fixture_values(f, 2) };
 
+	fixture_need(f, "shared-memory");
 	CHECK_OK(accel_submit(queue, fixture_thunk(f, target, "-> s64[2]", NULL), &gate.buffer, 1,
 			      &gate.fence));
 	EVENTUALLY(__atomic_load_n(&VALUES(gate.buffer)[1], __ATOMIC_SEQ_CST));

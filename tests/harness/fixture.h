@@ -5,7 +5,15 @@
 
 #include "harness/test.h"
 
+/* The conformance suite is installed, so it knows no BUILD_DIR and looks beside itself. */
+#ifdef BUILD_DIR
 #define MODULE_PATH(name) BUILD_DIR "/tests/" name ".so"
+#else
+#define MODULE_PATH(name) path_beside_program(name ".so")
+#endif
+
+/* The latest 16 stay valid. */
+const char *path_beside_program(const char *name);
 
 #define FIXTURE_OBJECTS 256
 
@@ -27,6 +35,17 @@ void fixture_close(struct fixture *f);
 
 /* The same for a named device. */
 void fixture_open_named(struct fixture *f, const char *name, const char *module);
+
+/* The same for the default device, with "KEY=VALUE,..." added to its name. */
+void fixture_open_with(struct fixture *f, const char *keys, const char *module);
+
+/* Loads the fixture's module. Like the next three, it skips the test if the device cannot do it. */
+void fixture_load(struct fixture *f, const char *module);
+
+/* capability is a name that `accelctl validate --require` takes. */
+void fixture_need(struct fixture *f, const char *capability);
+void fixture_need_memory(struct fixture *f, uint64_t size);
+void fixture_need_threads(struct fixture *f, uint32_t count);
 
 /* Holds a copy of data, or zeros if data is NULL. */
 accel_buffer *fixture_buffer(struct fixture *f, const void *data, size_t size);

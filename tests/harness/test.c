@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-#include "harness/test.h"
+#include "harness/run.h"
 
 #include <CUnit/CUnit.h>
 #include <errno.h>
 #include <fnmatch.h>
 #include <ftw.h>
 #include <limits.h>
-#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,26 +15,24 @@
 #include <unistd.h>
 
 #define MAX_TESTS 1024
-#define TIME_LIMIT_S 120
 #define EXIT_SKIPPED 77
 
-static struct test {
-	const char *suite;
-	const char *name;
-	void (*fn)(void);
-} tests[MAX_TESTS];
+uint64_t test_patience = 30 * ACCEL_SECOND;
+
+static struct test tests[MAX_TESTS];
 static size_t test_count;
 
+static test_end_fn *tell;
 static bool in_child;
 static bool skipped;
 static uint64_t random_state;
 static char scratch[PATH_MAX / 2];
 
-void test_register(const char *suite, const char *name, void (*fn)(void))
+void test_register(const char *suite, const char *name, void (*fn)(void), bool destructive)
 {
 	if (test_count == MAX_TESTS)
 		abort();
-	tests[test_count++] = (struct test){ suite, name, fn };
+	tests[test_count++] = (struct test){ suite, name, fn, destructive };
 }
 
 void test_pass(void)
@@ -46,12 +43,13 @@ void test_pass(void)
 void test_fail(const char *file, int line, const char *format, ...)
 {
 	char text[2048];
+	int length = snprintf(text, sizeof(text), "%.1000s:%d: ", file, line);
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(text, sizeof(text), format, args);
+	vsnprintf(text + length, sizeof(text) - (size_t)length, format, args);
 	va_end(args);
-	printf("    %s:%d: %s\n", file, line, text);
+	tell(FAILED, text);
 	if (in_child)
 		_exit(1);
 	CU_assertImplementation(CU_FALSE, (unsigned)line, text, file, "", CU_TRUE);
@@ -60,7 +58,7 @@ void test_fail(const char *file, int line, const char *format, ...)
 
 void test_skip(const char *reason)
 {
-	printf("    skipped: %s\n", reason);
+	tell(SKIPPED, reason);
 	if (in_child)
 		_exit(EXIT_SKIPPED);
 	skipped = true;
@@ -146,80 +144,66 @@ void test_sleep(uint64_t ns)
 		continue;
 }
 
-static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *where)
+const struct test *test_at(size_t index)
 {
-	return remove(path);
+	return index < test_count ? &tests[index] : NULL;
 }
 
-static char hang_line[256];
-
-static void on_time_limit(int signal)
-{
-	_exit(write(STDOUT_FILENO, hang_line, strlen(hang_line)) < 0 ? 2 : 1);
-}
-
-enum outcome {
-	PASSED,
-	FAILED,
-	SKIPPED,
-};
-
-static enum outcome run(const struct test *test)
-{
-	CU_pSuite suite = CU_get_suite(test->suite) ?: CU_add_suite(test->suite, NULL, NULL);
-	CU_pTest entry = CU_add_test(suite, test->name, test->fn);
-
-	snprintf(scratch, sizeof(scratch), "%s/accel-test-XXXXXX", getenv("TMPDIR") ?: "/tmp");
-	if (!entry || !mkdtemp(scratch))
-		return FAILED;
-	random_state = strtoull(getenv("TEST_SEED") ?: "1", NULL, 0);
-	skipped = false;
-	snprintf(hang_line, sizeof(hang_line), "HANG  %s.%s\n", test->suite, test->name);
-	alarm(TIME_LIMIT_S);
-	CU_run_test(suite, entry);
-	alarm(0);
-	nftw(scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
-
-	if (skipped)
-		return SKIPPED;
-	if (!CU_get_number_of_asserts()) {
-		printf("    the test asserted nothing\n");
-		return FAILED;
-	}
-	return CU_get_number_of_failures() ? FAILED : PASSED;
-}
-
-static bool selected(const struct test *test, int count, char **patterns)
+bool test_matches(const struct test *test, const char *const *globs, size_t count)
 {
 	char name[256];
 
 	snprintf(name, sizeof(name), "%s.%s", test->suite, test->name);
-	for (int i = 0; i < count; i++) {
-		if (!fnmatch(patterns[i], name, 0))
+	for (size_t i = 0; i < count; i++) {
+		if (!fnmatch(globs[i], name, 0))
 			return true;
 	}
 	return !count;
 }
 
-int main(int argc, char **argv)
+uint64_t test_default_seed(void)
 {
-	static const char *const labels[] = { "ok  ", "FAIL", "skip" };
-	unsigned counts[3] = { 0 };
+	return strtoull(getenv("TEST_SEED") ?: "1", NULL, 0);
+}
 
-	setvbuf(stdout, NULL, _IOLBF, 0);
-	signal(SIGALRM, on_time_limit);
-	if (CU_initialize_registry())
-		return 1;
-	for (size_t i = 0; i < test_count; i++) {
-		if (!selected(&tests[i], argc - 1, argv + 1))
-			continue;
-		enum outcome outcome = run(&tests[i]);
+const char *test_folder_create(void)
+{
+	const char *top = getenv("TMPDIR");
 
-		counts[outcome]++;
-		printf("%s  %s.%s\n", labels[outcome], tests[i].suite, tests[i].name);
+	snprintf(scratch, sizeof(scratch), "%s/accel-test-XXXXXX", top && *top ? top : "/tmp");
+	return mkdtemp(scratch);
+}
+
+static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *where)
+{
+	return remove(path);
+}
+
+void test_folder_remove(void)
+{
+	nftw(scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+enum outcome test_run(const struct test *test, uint64_t seed, test_end_fn *on_early_end)
+{
+	enum outcome outcome = FAILED;
+	CU_pSuite suite;
+
+	random_state = seed;
+	tell = on_early_end;
+	skipped = false;
+	if (CU_initialize_registry()) {
+		tell(FAILED, CU_get_error_msg());
+		return FAILED;
 	}
+	suite = CU_add_suite(test->suite, NULL, NULL);
+	CU_run_test(suite, CU_add_test(suite, test->name, test->fn));
+	if (skipped)
+		outcome = SKIPPED;
+	else if (!CU_get_number_of_asserts())
+		tell(FAILED, "the test asserted nothing");
+	else if (!CU_get_number_of_failures())
+		outcome = PASSED;
 	CU_cleanup_registry();
-	printf("%u passed, %u failed, %u skipped\n", counts[PASSED], counts[FAILED],
-	       counts[SKIPPED]);
-	return counts[FAILED] || !(counts[PASSED] + counts[SKIPPED]);
+	return outcome;
 }

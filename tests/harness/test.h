@@ -11,15 +11,21 @@
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 
 /* Long enough that only a hang reaches it. */
-#define PATIENCE (30 * ACCEL_SECOND)
+#define PATIENCE test_patience
+extern uint64_t test_patience;
 
-#define TEST(suite, name)                                                        \
-	static void suite##_##name(void);                                        \
-	__attribute__((constructor)) static void register_##suite##_##name(void) \
-	{                                                                        \
-		test_register(#suite, #name, suite##_##name);                    \
-	}                                                                        \
-	static void suite##_##name(void)
+#define TEST(suite, name) DEFINE_TEST(suite##_##name, #suite, #name, false)
+
+/* A conformance case that resets the device, and so runs only under --destructive. */
+#define DESTRUCTIVE_TEST(suite, name) DEFINE_TEST(suite##_##name, #suite, #name, true)
+
+#define DEFINE_TEST(fn, suite, name, destructive)                    \
+	static void fn(void);                                        \
+	__attribute__((constructor)) static void register_##fn(void) \
+	{                                                            \
+		test_register(suite, name, fn, destructive);         \
+	}                                                            \
+	static void fn(void)
 
 #define FAIL(...) test_fail(__FILE__, __LINE__, __VA_ARGS__)
 #define CHECK(condition) ((condition) ? test_pass() : FAIL("%s", #condition))
@@ -30,7 +36,7 @@
 /* The call fails with this status, and accel_error_message() contains part. */
 #define CHECK_FAILS(call, status, part) test_status(__FILE__, __LINE__, #call, call, status, part)
 
-void test_register(const char *suite, const char *name, void (*fn)(void));
+void test_register(const char *suite, const char *name, void (*fn)(void), bool destructive);
 void test_pass(void);
 __attribute__((noreturn, format(printf, 3, 4))) void test_fail(const char *file, int line,
 							       const char *format, ...);

@@ -11,8 +11,9 @@ $(O)/tests/xla_handlers.so: $(XLA_HANDLERS_OBJ)
 	$(Q)$(LINK) -shared -o $@ $^
 
 ifneq ($(XLA_INCLUDE),)
-$(call objects,tests/xla/conformance.c): | need-test
-$(O)/tests/conformance $(O)/tests/conformance-thread: $(call objects,tests/xla/conformance.c) \
+$(call objects,tests/xla/conformance.c): | need-conformance
+$(O)/tests/conformance $(O)/tests/conformance-thread $(O)/install/conformance: \
+	$(call objects,tests/xla/conformance.c) \
 	$(O)/tests/xla_handlers.so $(XLA_PLUGIN)
 endif
 

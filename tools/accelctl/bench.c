@@ -1,10 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "command.h"
+#include "installed.h"
 #include "measure.h"
-
-#include <dlfcn.h>
-#include <limits.h>
-#include <string.h>
 
 #define TRIPS 100000
 #define WAKES 1000
@@ -30,18 +27,6 @@ static const struct {
 	[WAKE_P50] = { "wake_p50_ns", "Round trip, device asleep", "ns" },
 	[OPEN] = { "open_ms", "Open to first result", "ms" },
 };
-
-/* It is installed in accel/ beside the library, which is where the version string lies. */
-static const char *default_module(char *path)
-{
-	char library[PATH_MAX];
-	Dl_info info;
-
-	if (!dladdr(accel_version(), &info) || !realpath(info.dli_fname, library))
-		return NULL;
-	*strrchr(library, '/') = '\0';
-	return snprintf(path, PATH_MAX, "%s/accel/empty.so", library) < PATH_MAX ? path : NULL;
-}
 
 static const char *measure_calls(struct subject *subject, double *values)
 {
@@ -89,7 +74,7 @@ static int report_json(const double *values)
 static int run_bench(const struct options *options)
 {
 	char path[PATH_MAX];
-	const char *module = options->module ?: default_module(path);
+	const char *module = options->module ?: installed_path("empty.so", path);
 	double values[FIGURE_COUNT];
 	const char *failure = module ? measure_all(options->device, module, values)
 				     : "cannot tell where libaccel is installed; use --module";

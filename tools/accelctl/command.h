@@ -25,5 +25,6 @@ extern const struct command list_command;
 extern const struct command opt_command;
 extern const struct command run_command;
 extern const struct command topo_command;
+extern const struct command validate_command;
 
 #endif

@@ -1,18 +1,9 @@
 /* SPDX-License-Identifier: MIT */
+#include "capabilities.h"
 #include "command.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-static const struct {
-	uint64_t bit;
-	const char *name;
-} capabilities[] = {
-	{ ACCEL_CAP_SHARED_MEMORY, "shared-memory" },
-	{ ACCEL_CAP_NATIVE_MODULES, "native-modules" },
-	{ ACCEL_CAP_DISCRETE_MEMORY, "discrete-memory" },
-	{ 0, NULL },
-};
 
 static void print_device(const accel_device_info *info, const accel_memory_info *memory)
 {

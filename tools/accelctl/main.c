@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 static const struct command *const commands[] = {
-	&list_command,	&info_command, &run_command,	&opt_command,
-	&bench_command, &topo_command, &doctor_command, NULL,
+	&list_command, &info_command,	  &run_command,	   &opt_command, &bench_command,
+	&topo_command, &validate_command, &doctor_command, NULL,
 };
 
 static void print_tool_help(void)
@@ -18,7 +18,7 @@ static void print_tool_help(void)
 	printf("Usage: accelctl [-d DEVICE] COMMAND [OPERAND]... [OPTION]...\n\n"
 	       "Inspect accelerators and run kernels on them.\n\nCommands:\n");
 	for (size_t i = 0; commands[i]; i++)
-		printf("  %-8s%s\n", commands[i]->name, commands[i]->summary);
+		printf("  %-10s%s\n", commands[i]->name, commands[i]->summary);
 	printf("\nOptions may stand anywhere, and -- ends them:\n");
 	options_describe(OPTION(DEVICE) | OPTION(JSON) | OPTION(HELP) | OPTION(VERSION));
 	printf("\nExamples:\n"

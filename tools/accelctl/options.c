@@ -5,6 +5,7 @@
 #include "print.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,13 +30,23 @@ static const struct spec {
 	[OPTION_API_VERSION] = { "api-version", 0, "N",
 				 "XLA's custom-call API: 1, 2, 3, or 4 (default)" },
 	[OPTION_TUPLE] = { "tuple", 0, NULL, "pass a single result as a tuple of one" },
-	[OPTION_REPEAT] = { "repeat", 0, "N", "time N more calls and print the figures" },
-	[OPTION_TIMEOUT] = { "timeout", 0, "SECONDS", "give up on a call that takes longer" },
+	[OPTION_REPEAT] = { "repeat", 0, "N", "time N more calls, or run each case N times" },
+	[OPTION_TIMEOUT] = { "timeout", 0, "SECONDS",
+			     "give up on a call or a case that takes longer" },
 	[OPTION_TRACE] = { "trace", 0, "FILE", "write a trace: FILE.json or FILE.xplane.pb" },
 	[OPTION_SUMMARY] = { "summary", 0, NULL, "print how long each kernel took on the device" },
 	[OPTION_PASS] = { "pass", 0, "NAME", "apply this pass next", true },
 	[OPTION_THREAD] = { "thread", 0, "NAME", "rewrite only these execution threads", true },
 	[OPTION_NO_PASSES] = { "no-passes", 0, NULL, "run a program without rewriting it" },
+	[OPTION_FILTER] = { "filter", 0, "GLOB", "run the cases that match, such as 'queue.*'",
+			    true },
+	[OPTION_SEED] = { "seed", 0, "N", "seed the random cases; default: 1" },
+	[OPTION_JUNIT] = { "junit", 0, "FILE", "write a JUnit report as the run goes" },
+	[OPTION_DESTRUCTIVE] = { "destructive", 0, NULL,
+				 "also run the cases that reset the device" },
+	[OPTION_REQUIRE] = { "require", 0, "CAP", "fail if the device lacks this capability",
+			     true },
+	[OPTION_LIST] = { "list", 0, NULL, "name the cases, and run none" },
 	[OPTION_JSON] = { "json", 0, NULL, "report in JSON" },
 	[OPTION_HELP] = { "help", 'h', NULL, "print help" },
 	[OPTION_VERSION] = { "version", 0, NULL, "print the version" },
@@ -53,6 +64,17 @@ static int parse_repeat(const char *text, uint64_t *count)
 	if (!isdigit((unsigned char)*text) || *end || !*count || *count > MAX_REPEAT)
 		return print_usage_error("--repeat takes a count from 1 to %d, not '%s'",
 					 MAX_REPEAT, text);
+	return 0;
+}
+
+static int parse_seed(const char *text, uint64_t *seed)
+{
+	char *end;
+
+	errno = 0;
+	*seed = strtoull(text, &end, strncmp(text, "0x", 2) ? 10 : 16);
+	if (!isdigit((unsigned char)*text) || *end || errno)
+		return print_usage_error("--seed takes a whole number below 2^64, not '%s'", text);
 	return 0;
 }
 
@@ -121,6 +143,17 @@ static int set_option(struct options *options, enum option_id id, const char *va
 		return parse_timeout(value, &options->timeout_ns);
 	case OPTION_TRACE:
 		options->trace = value;
+		break;
+	case OPTION_FILTER:
+		options->filters.at[options->filters.count++] = value;
+		break;
+	case OPTION_REQUIRE:
+		options->required.at[options->required.count++] = value;
+		break;
+	case OPTION_SEED:
+		return parse_seed(value, &options->seed);
+	case OPTION_JUNIT:
+		options->junit = value;
 		break;
 	case OPTION_JSON:
 		options->json = true;
@@ -220,6 +253,9 @@ int options_parse(int argc, char **argv, struct options *options)
 	size_t room = (size_t)argc + 1;
 
 	*options = (struct options){
+		.argv = argv,
+		.filters.at = calloc(room, sizeof(char *)),
+		.required.at = calloc(room, sizeof(char *)),
 		.operands.at = calloc(room, sizeof(char *)),
 		.outputs.at = calloc(room, sizeof(char *)),
 		.modules.at = calloc(room, sizeof(char *)),
@@ -229,7 +265,8 @@ int options_parse(int argc, char **argv, struct options *options)
 		.timeout_ns = ACCEL_FOREVER,
 	};
 	if (!options->operands.at || !options->outputs.at || !options->modules.at ||
-	    !options->results.at || !options->passes.at || !options->threads.at)
+	    !options->results.at || !options->passes.at || !options->threads.at ||
+	    !options->filters.at || !options->required.at)
 		return print_no_memory();
 	return read_words(argc, argv, options);
 }
@@ -242,6 +279,8 @@ void options_free(struct options *options)
 	free(options->results.at);
 	free(options->passes.at);
 	free(options->threads.at);
+	free(options->filters.at);
+	free(options->required.at);
 }
 
 int options_check(const struct options *options, unsigned allowed)

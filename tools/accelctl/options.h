@@ -22,6 +22,12 @@ enum option_id {
 	OPTION_PASS,
 	OPTION_THREAD,
 	OPTION_NO_PASSES,
+	OPTION_FILTER,
+	OPTION_SEED,
+	OPTION_JUNIT,
+	OPTION_DESTRUCTIVE,
+	OPTION_REQUIRE,
+	OPTION_LIST,
 	OPTION_JSON,
 	OPTION_HELP,
 	OPTION_VERSION,
@@ -33,6 +39,11 @@ enum option_id {
 /* Those that only a program takes. */
 #define PROGRAM_OPTIONS (OPTION(HOST_MODULE) | OPTION(NO_PASSES))
 
+/* Those of the conformance suite, which `validate` hands on to it. */
+#define VALIDATE_OPTIONS                                                                     \
+	(OPTION(DEVICE) | OPTION(REPEAT) | OPTION(TIMEOUT) | OPTION(FILTER) | OPTION(SEED) | \
+	 OPTION(JUNIT) | OPTION(DESTRUCTIVE) | OPTION(REQUIRE) | OPTION(LIST) | OPTION(JSON))
+
 /* The most calls that --repeat times. Each takes eight bytes until the end. */
 #define MAX_REPEAT 100000000
 
@@ -42,6 +53,7 @@ struct words {
 };
 
 struct options {
+	char **argv;
 	unsigned given; /* OPTION()s */
 	const char *command;
 	struct words operands; /* those after the command */
@@ -61,6 +73,10 @@ struct options {
 	uint64_t repeat; /* 0 unless given */
 	uint64_t timeout_ns;
 	const char *trace;
+	struct words filters;
+	struct words required;
+	uint64_t seed;
+	const char *junit;
 	bool json;
 };
 
