@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "harness/fixture.h"
+#include "conformance/portable.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -95,19 +95,22 @@ TEST(buffer, offsets_past_four_gib_are_not_truncated)
 {
 	const uint64_t offset = (UINT64_C(4) << 30) + 8;
 	accel_buffer_info info = { sizeof(info) };
+	struct counter counter;
 	accel_buffer *buffer;
 	accel_fence fence;
 	struct fixture f;
 
-	fixture_open(&f, MODULE_PATH("probe"));
+	fixture_open(&f, NULL);
 	fixture_need(&f, "large-memory");
+	counter = counter_create(&f);
 	buffer = create(&f, offset + 8);
 	VALUES(buffer)[1] = 0;
 	VALUES(buffer)[offset / 8] = 41;
-	CHECK_OK(accel_submit_slices(f.queue, fixture_thunk(&f, "increment", "-> s64[]", NULL),
-				     ACCEL_DESC(accel_bindings,
-						.slices = &(accel_slice){ buffer, offset, 8 },
-						.slice_count = 1),
+	const accel_slice slices[] = { { buffer, offset, 8 },
+				       WHOLE(counter.one),
+				       { buffer, offset, 8 } };
+
+	CHECK_OK(accel_submit_slices(f.queue, counter.add, ACCEL_DESC(accel_bindings, slices, 3),
 				     &fence));
 	CHECK_OK(accel_wait(fence, PATIENCE));
 	CHECK_EQ(VALUES(buffer)[offset / 8], 42);
@@ -122,16 +125,16 @@ TEST(buffer, is_reused_only_after_the_work_on_every_queue)
 {
 	accel_queue *second;
 	accel_buffer *doomed;
-	accel_thunk *thunk;
-	struct gate gates[2];
+	struct counter counter;
+	struct hold holds[2];
 	struct fixture f;
 	uint64_t used;
 
-	fixture_open(&f, MODULE_PATH("probe"));
+	fixture_open(&f, NULL);
 	CHECK_OK(accel_queue_create(f.device, NULL, &second));
-	thunk = fixture_thunk(&f, "increment", "-> s64[]", NULL);
-	gates[0] = gate_close(&f, f.queue, "gate");
-	gates[1] = gate_close(&f, second, "gate");
+	counter = counter_create(&f);
+	holds[0] = hold_queue(&f, f.queue);
+	holds[1] = hold_queue(&f, second);
 	used = memory_info(f.device).used;
 
 	/* One that no queue has used goes at once, however busy they are. */
@@ -139,16 +142,16 @@ TEST(buffer, is_reused_only_after_the_work_on_every_queue)
 	CHECK_EQ(memory_info(f.device).used, used);
 
 	doomed = create(&f, 8);
-	CHECK_OK(accel_submit(f.queue, thunk, &doomed, 1, NULL));
-	CHECK_OK(accel_submit(second, thunk, &doomed, 1, NULL));
+	CHECK_OK(counter_increment(&counter, f.queue, doomed, NULL));
+	CHECK_OK(counter_increment(&counter, second, doomed, NULL));
 	accel_buffer_destroy(doomed);
-	gate_open(gates[0]);
+	hold_release(holds[0]);
 	CHECK_OK(accel_wait(accel_queue_fence(f.queue), PATIENCE));
 	test_sleep(5 * ACCEL_MILLISECOND);
 	CHECK_EQ(memory_info(f.device).used, used + 8);
 
 	/* Nobody waits for this one. */
-	gate_open(gates[1]);
+	hold_release(holds[1]);
 	EVENTUALLY(memory_info(f.device).used == used);
 	accel_queue_destroy(second);
 	fixture_close(&f);

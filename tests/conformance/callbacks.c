@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Callbacks, host calls and the pollable fd. */
-#include "harness/fixture.h"
+#include "conformance/portable.h"
 
 #include <poll.h>
 #include <pthread.h>
@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #define CALLS 1000
+#define PATIENCE_MS ((int)(PATIENCE / ACCEL_MILLISECOND))
 
 static struct journal {
 	atomic_int count;
@@ -29,18 +30,20 @@ static void note(void *context, accel_status status, const char *message)
 
 TEST(callbacks, fire_once_in_order_with_each_status_even_after_a_close)
 {
-	accel_thunk *thunks[2];
+	struct counter counter;
+	accel_buffer *count;
 	struct fixture f;
 
 	journal.count = 0;
-	fixture_open(&f, MODULE_PATH("probe"));
-	thunks[0] = fixture_thunk(&f, "sum", "", NULL);
-	thunks[1] = fixture_thunk(&f, "fail", "", "{code = 5, message = \"missing\"}");
+	fixture_open(&f, NULL);
+	counter = counter_create(&f);
+	count = fixture_values(&f, 1);
 	for (int i = 0; i < CALLS; i++) {
 		accel_fence fence;
 
 		accel_queue_clear(f.queue);
-		CHECK_OK(accel_submit(f.queue, thunks[i % 3 == 0], NULL, 0, &fence));
+		CHECK_OK(i % 3 ? counter_increment(&counter, f.queue, count, &fence)
+			       : counter_fail(&counter, f.queue, &fence));
 		CHECK_OK(accel_notify(fence, note, &journal.statuses[i]));
 	}
 	CHECK_FAILS(accel_notify(accel_queue_fence(f.queue), NULL, NULL), ACCEL_INVALID_ARGUMENT,
@@ -50,9 +53,9 @@ TEST(callbacks, fire_once_in_order_with_each_status_even_after_a_close)
 	EVENTUALLY(journal.count == CALLS);
 	for (int i = 0; i < CALLS; i++) {
 		CHECK_EQ(journal.order[i], i);
-		CHECK_EQ(journal.statuses[i], i % 3 ? ACCEL_OK : ACCEL_NOT_FOUND);
+		CHECK_EQ(journal.statuses[i], i % 3 ? ACCEL_OK : FAILURE);
 	}
-	CHECK_CONTAINS(journal.last_message, "kernel 'fail': missing");
+	CHECK_CONTAINS(journal.last_message, FAILURE_TEXT);
 }
 
 static struct {
@@ -106,17 +109,17 @@ TEST(callbacks, host_calls_keep_their_place_in_the_queue)
 {
 	accel_fence fences[12];
 	accel_buffer *value;
-	accel_thunk *increment;
+	struct counter counter;
 	struct fixture f;
 
-	fixture_open(&f, MODULE_PATH("probe"));
+	fixture_open(&f, NULL);
 	value = fixture_values(&f, 1);
-	increment = fixture_thunk(&f, "increment", "-> s64[]", NULL);
+	counter = counter_create(&f);
 	const accel_slice slices[] = { WHOLE(value), WHOLE(value) };
 	accel_host_call call = { sizeof(call), twice, "the value", slices, 1, 1 };
 
 	for (int i = 0; i < 12; i++) {
-		CHECK_OK(accel_submit(f.queue, increment, &value, 1, NULL));
+		CHECK_OK(counter_increment(&counter, f.queue, value, NULL));
 		CHECK_OK(accel_submit_host_call(f.queue, &call, &fences[i]));
 	}
 	/* 2, 6, 14, ... 510, 1022. */
@@ -182,25 +185,24 @@ static accel_queue *pollable_queue(const struct fixture *f)
 
 TEST(callbacks, the_fd_tells_of_the_earliest_fence_that_was_polled)
 {
-	struct gate gates[2];
+	struct hold holds[2];
 	accel_queue *queue;
 	struct fixture f;
 
-	fixture_open(&f, MODULE_PATH("probe"));
+	fixture_open(&f, NULL);
 	CHECK_EQ(accel_queue_fd(f.queue), -1);
 	CHECK_FAILS(accel_poll(accel_queue_fence(f.queue)), ACCEL_FAILED_PRECONDITION, "POLLABLE");
 	queue = pollable_queue(&f);
-	gates[0] = gate_close(&f, queue, "gate");
-	gates[1].buffer = fixture_values(&f, 2);
-	CHECK_OK(accel_submit(queue, f.thunks[0], &gates[1].buffer, 1, &gates[1].fence));
+	holds[0] = hold_queue(&f, queue);
+	holds[1] = hold_queue(&f, queue);
 
 	for (int i = 0; i < 2; i++) {
-		CHECK_FAILS(accel_poll(gates[i].fence), ACCEL_DEADLINE_EXCEEDED, "not ended");
-		CHECK_FAILS(accel_poll(gates[1].fence), ACCEL_DEADLINE_EXCEEDED, "not ended");
+		CHECK_FAILS(accel_poll(holds[i].fence), ACCEL_DEADLINE_EXCEEDED, "not ended");
+		CHECK_FAILS(accel_poll(holds[1].fence), ACCEL_DEADLINE_EXCEEDED, "not ended");
 		CHECK(!becomes_readable(queue, 5));
-		gate_open(gates[i]);
-		CHECK(becomes_readable(queue, 30000));
-		CHECK_OK(accel_poll(gates[i].fence));
+		hold_release(holds[i]);
+		CHECK(becomes_readable(queue, PATIENCE_MS));
+		CHECK_OK(accel_poll(holds[i].fence));
 	}
 	accel_queue_destroy(queue);
 	fixture_close(&f);
@@ -210,23 +212,24 @@ TEST(callbacks, an_event_loop_misses_nothing)
 {
 	accel_fence fences[8];
 	accel_buffer *count;
-	accel_thunk *thunk;
+	struct counter counter;
 	accel_queue *queue;
 	size_t submitted = 0;
 	size_t ended = 0;
 	struct fixture f;
 
-	fixture_open(&f, MODULE_PATH("probe"));
+	fixture_open(&f, NULL);
 	queue = pollable_queue(&f);
 	count = fixture_values(&f, 1);
-	thunk = fixture_thunk(&f, "increment", "-> s64[]", NULL);
+	counter = counter_create(&f);
 	while (ended < 20000) {
 		accel_status status;
 
 		for (size_t room = 1 + test_random() % 8; submitted - ended < room; submitted++)
-			CHECK_OK(accel_submit(queue, thunk, &count, 1, &fences[submitted % 8]));
+			CHECK_OK(counter_increment(&counter, queue, count, &fences[submitted % 8]));
 		status = accel_poll(fences[ended % 8]);
-		CHECK(status == ACCEL_DEADLINE_EXCEEDED ? becomes_readable(queue, 30000) : !status);
+		CHECK(status == ACCEL_DEADLINE_EXCEEDED ? becomes_readable(queue, PATIENCE_MS)
+							: !status);
 		ended += !status;
 	}
 	accel_queue_destroy(queue);

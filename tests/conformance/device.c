@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "harness/fixture.h"
+#include "conformance/portable.h"
 
 #include <string.h>
 
@@ -106,21 +106,21 @@ TEST(device, refuses_null_everywhere)
 TEST(device, closing_finishes_the_work_and_leaves_handles_to_release)
 {
 	accel_buffer *count;
-	accel_thunk *thunk;
+	struct counter counter;
 	accel_queue *queue;
 	accel_fence fence;
 	struct fixture f;
 
-	fixture_open(&f, MODULE_PATH("probe"));
+	fixture_open(&f, NULL);
 	count = fixture_values(&f, 1);
-	thunk = fixture_thunk(&f, "increment", "-> s64[]", NULL);
+	counter = counter_create(&f);
 	for (int i = 0; i < 1000; i++)
-		CHECK_OK(accel_submit(f.queue, thunk, &count, 1, &fence));
+		CHECK_OK(counter_increment(&counter, f.queue, count, &fence));
 	accel_device_close(f.device);
 
 	CHECK_OK(accel_wait(fence, 0));
 	CHECK_EQ(VALUES(count)[0], 1000);
-	CHECK_FAILS(accel_submit(f.queue, thunk, &count, 1, NULL), ACCEL_FAILED_PRECONDITION,
+	CHECK_FAILS(counter_increment(&counter, f.queue, count, NULL), ACCEL_FAILED_PRECONDITION,
 		    "closed");
 	CHECK_FAILS(accel_queue_create(f.device, NULL, &queue), ACCEL_FAILED_PRECONDITION,
 		    "closed");
@@ -134,16 +134,17 @@ TEST(device, keeps_its_objects_to_itself)
 	struct fixture b;
 	accel_thunk *thunk;
 
-	fixture_open(&a, MODULE_PATH("probe"));
+	fixture_open(&a, NULL);
 	fixture_open(&b, NULL);
-	thunk = fixture_thunk(&a, "increment", "-> s64[]", NULL);
+	CHECK_OK(accel_module_load(a.device, NULL, &a.module));
+	thunk = fixture_thunk(&a, "noop", "-> s64[]", NULL);
 	CHECK_FAILS(fixture_run(&a, thunk, BUFFERS(fixture_values(&b, 1))), ACCEL_INVALID_ARGUMENT,
 		    "buffer belongs to another device");
 	CHECK_FAILS(fixture_run(&b, thunk, BUFFERS(fixture_values(&b, 1))), ACCEL_INVALID_ARGUMENT,
-		    "'increment' belongs to another device");
+		    "'noop' belongs to another device");
 	CHECK_FAILS(accel_thunk_create(
 			    b.device,
-			    ACCEL_DESC(accel_thunk_desc, .module = a.module, .target = "sum"),
+			    ACCEL_DESC(accel_thunk_desc, .module = a.module, .target = "noop"),
 			    &thunk),
 		    ACCEL_INVALID_ARGUMENT, "module belongs to another device");
 	fixture_close(&a);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* DLTensors in and out, against a model that moves an element at a time. */
+#include "conformance/portable.h"
 #include "harness/arrays.h"
-#include "harness/fixture.h"
 
 #include <accel/dlpack.h>
 #include <stdlib.h>
@@ -266,7 +266,7 @@ TEST(dlpack, empty_with_null_data_still_signals_in_order)
 	accel_fence fences[2];
 	struct fixture f;
 
-	fixture_open(&f, MODULE_PATH("probe"));
+	fixture_open(&f, NULL);
 	for (size_t i = 0; i < ARRAY_SIZE(scopes); i++) {
 		accel_slice slice = { 0 };
 
@@ -274,13 +274,13 @@ TEST(dlpack, empty_with_null_data_still_signals_in_order)
 					     ACCEL_DESC(accel_buffer_desc, .scope = scopes[i]),
 					     &slice.buffer));
 
-		struct gate gate = gate_close(&f, f.queue, "gate");
+		struct hold hold = hold_queue(&f, f.queue);
 
 		CHECK_OK(accel_submit_write_tensor(f.queue, slice, &tensor, &fences[0]));
 		CHECK_OK(accel_submit_read_tensor(f.queue, &tensor, slice, &fences[1]));
-		CHECK(fences[0].seq > gate.fence.seq && fences[1].seq > fences[0].seq);
+		CHECK(fences[0].seq > hold.fence.seq && fences[1].seq > fences[0].seq);
 		CHECK_EQ(accel_wait(fences[0], 0), ACCEL_DEADLINE_EXCEEDED);
-		gate_open(gate);
+		hold_release(hold);
 		CHECK_OK(accel_wait(fences[0], PATIENCE));
 		CHECK_OK(accel_wait(fences[1], PATIENCE));
 		accel_buffer_destroy(slice.buffer);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "harness/fixture.h"
+#include "conformance/portable.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -230,24 +230,24 @@ TEST(graph, a_failure_names_its_node_and_stops_what_depends_on_it)
 {
 	for (int parallel = 0; parallel < 2; parallel++) {
 		accel_buffer *value;
-		accel_thunk *increment;
+		struct counter counter;
 		accel_graph *graph;
 		struct fixture f;
 
-		fixture_open(&f, MODULE_PATH("probe"));
+		fixture_open(&f, NULL);
 		value = fixture_values(&f, 1);
-		increment = fixture_thunk(&f, "increment", "-> s64[]", NULL);
+		counter = counter_create(&f);
 		graph = new_graph(&f);
-		CHECK_OK(add_call(graph, increment, &value, 1));
-		CHECK_OK(add_call(graph, fixture_thunk(&f, "fail", "-> s64[]", "{code = 9}"),
-				  &value, 1));
-		CHECK_OK(add_call(graph, increment, &value, 1));
+		CHECK_OK(add_call(graph, counter.add, BUFFERS(value, counter.one, value)));
+		CHECK_OK(add_call(graph, counter.matmul, BUFFERS(value, value, value)));
+		CHECK_OK(add_call(graph, counter.add, BUFFERS(value, counter.one, value)));
 		if (parallel)
-			CHECK_OK(add_call(graph, increment, BUFFERS(fixture_values(&f, 1))));
+			CHECK_OK(add_call(graph, counter.add,
+					  BUFFERS(counter.one, counter.one, counter.spare)));
 		CHECK_OK(accel_graph_finish(graph));
 		for (int i = 1; i <= 3; i++) {
-			CHECK_FAILS(launch(&f, graph, NULL, 0), ACCEL_FAILED_PRECONDITION,
-				    "graph node 1: kernel 'fail'");
+			CHECK_FAILS(launch(&f, graph, NULL, 0), FAILURE,
+				    "graph node 1: " FAILURE_TEXT);
 			CHECK_EQ(VALUES(value)[0], i);
 		}
 		accel_graph_destroy(graph);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Loading files. */
-#include "harness/fixture.h"
+#include "conformance/portable.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -100,10 +100,10 @@ TEST(load, reports_progress_and_can_be_stopped)
 		FROM(.fd = make_file(file, SIZE), .progress = note_progress, .context = &progress);
 	accel_buffer *buffer;
 	accel_fence fence;
-	struct gate gate;
+	struct hold hold;
 	struct fixture f;
 
-	fixture_open(&f, MODULE_PATH("probe"));
+	fixture_open(&f, NULL);
 	buffer = fixture_create(&f, SIZE, ACCEL_SCOPE_DEVICE, 0);
 	progress.answer = ACCEL_UNAVAILABLE;
 	CHECK_OK(accel_submit_load(f.queue, WHOLE(buffer), from, &fence));
@@ -112,9 +112,9 @@ TEST(load, reports_progress_and_can_be_stopped)
 
 	accel_queue_clear(f.queue);
 	progress = (struct progress){ .ordered = true };
-	gate = gate_close(&f, f.queue, "gate");
+	hold = hold_queue(&f, f.queue);
 	CHECK_OK(accel_submit_load(f.queue, WHOLE(buffer), from, &progress.cancel));
-	gate_open(gate);
+	hold_release(hold);
 	CHECK_FAILS(accel_wait(progress.cancel, PATIENCE), ACCEL_CANCELLED, "was cancelled after");
 	CHECK_EQ(progress.calls, 1);
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Waiting for other queues, for events and for several fences, and cancelling. */
-#include "harness/fixture.h"
+#include "conformance/portable.h"
 
 #include <pthread.h>
 
@@ -8,18 +8,16 @@ struct pair {
 	struct fixture f;
 	accel_queue *second;
 	accel_buffer *count;
-	accel_thunk *increment;
-	accel_thunk *fail;
+	struct counter counter;
 };
 
 static void start(struct pair *p, uint32_t depth)
 {
-	fixture_open(&p->f, MODULE_PATH("probe"));
+	fixture_open(&p->f, NULL);
 	CHECK_OK(accel_queue_create(p->f.device, ACCEL_DESC(accel_queue_desc, .depth = depth),
 				    &p->second));
 	p->count = fixture_values(&p->f, 1);
-	p->increment = fixture_thunk(&p->f, "increment", "-> s64[]", NULL);
-	p->fail = fixture_thunk(&p->f, "fail", "", "{code = 15, message = \"on purpose\"}");
+	p->counter = counter_create(&p->f);
 }
 
 static void stop(struct pair *p)
@@ -32,7 +30,7 @@ static accel_fence increment(struct pair *p, accel_queue *queue)
 {
 	accel_fence fence;
 
-	CHECK_OK(accel_submit(queue, p->increment, &p->count, 1, &fence));
+	CHECK_OK(counter_increment(&p->counter, queue, p->count, &fence));
 	return fence;
 }
 
@@ -72,25 +70,22 @@ TEST(order, several_queues_wait_for_different_fences_of_one)
 {
 	accel_queue *waiters[3];
 	accel_fence fences[3];
-	struct gate gates[3];
-	accel_thunk *gate;
+	struct hold holds[3];
 	struct pair p;
 
 	start(&p, 0);
-	gate = fixture_thunk(&p.f, "gate", "-> s64[2]", NULL);
 	for (int i = 0; i < 3; i++) {
-		gates[i].buffer = fixture_values(&p.f, 2);
-		CHECK_OK(accel_submit(p.second, gate, &gates[i].buffer, 1, &gates[i].fence));
+		holds[i] = hold_queue(&p.f, p.second);
 		CHECK_OK(accel_queue_create(p.f.device, NULL, &waiters[i]));
 	}
 	for (int i = 2; i >= 0; i--)
-		fences[i] = wait_on(waiters[i], gates[i].fence);
+		fences[i] = wait_on(waiters[i], holds[i].fence);
 	/* The queue that they wait for may go. */
 	accel_queue_destroy(p.second);
 	p.second = NULL;
 	for (int i = 0; i < 3; i++) {
 		check_pending(fences[i]);
-		gate_open(gates[i]);
+		hold_release(holds[i]);
 		CHECK_OK(accel_wait(fences[i], PATIENCE));
 		accel_queue_destroy(waiters[i]);
 	}
@@ -101,48 +96,48 @@ TEST(order, a_failure_crosses_a_wait_and_a_later_success_does_not_hide_it)
 {
 	accel_fence failed;
 	accel_fence fence;
-	struct gate gates[2];
+	struct hold holds[2];
 	struct pair p;
 
 	start(&p, 0);
-	gates[0] = gate_close(&p.f, p.second, "gate");
-	gates[1] = gate_close(&p.f, p.f.queue, "gate");
-	CHECK_OK(accel_submit(p.second, p.fail, NULL, 0, &failed));
+	holds[0] = hold_queue(&p.f, p.second);
+	holds[1] = hold_queue(&p.f, p.f.queue);
+	CHECK_OK(counter_fail(&p.counter, p.second, &failed));
 	accel_queue_clear(p.second);
 	fence = wait_on(p.f.queue, increment(&p, p.second));
 	wait_on(p.f.queue, failed);
 	increment(&p, p.f.queue);
-	gate_open(gates[0]);
+	hold_release(holds[0]);
 	CHECK_OK(accel_wait(accel_queue_fence(p.second), PATIENCE));
-	gate_open(gates[1]);
+	hold_release(holds[1]);
 
 	CHECK_OK(accel_wait(fence, PATIENCE));
 	CHECK_FAILS(accel_wait(accel_queue_fence(p.f.queue), PATIENCE), ACCEL_ABORTED,
-		    "on purpose");
+		    FAILURE_TEXT);
 	CHECK_EQ(VALUES(p.count)[0], 1);
 	/* And when it had failed before the wait was submitted. */
 	accel_queue_clear(p.f.queue);
-	CHECK_FAILS(accel_wait(wait_on(p.f.queue, failed), PATIENCE), ACCEL_ABORTED, "on purpose");
+	CHECK_FAILS(accel_wait(wait_on(p.f.queue, failed), PATIENCE), ACCEL_ABORTED, FAILURE_TEXT);
 	stop(&p);
 }
 
 TEST(order, a_wait_for_a_forgotten_failure_does_not_succeed)
 {
 	accel_fence fence;
-	struct gate gates[2];
+	struct hold holds[2];
 	struct pair p;
 
 	start(&p, 4);
-	gates[0] = gate_close(&p.f, p.second, "gate");
-	gates[1] = gate_close(&p.f, p.f.queue, "gate");
-	CHECK_OK(accel_submit(p.second, p.fail, NULL, 0, &fence));
+	holds[0] = hold_queue(&p.f, p.second);
+	holds[1] = hold_queue(&p.f, p.f.queue);
+	CHECK_OK(counter_fail(&p.counter, p.second, &fence));
 	fence = wait_on(p.f.queue, fence);
-	gate_open(gates[0]);
+	hold_release(holds[0]);
 	for (int i = 0; i < 100; i++) {
 		accel_queue_clear(p.second);
-		CHECK_OK(accel_submit(p.second, p.fail, NULL, 0, NULL));
+		CHECK_OK(counter_fail(&p.counter, p.second, NULL));
 	}
-	gate_open(gates[1]);
+	hold_release(holds[1]);
 	CHECK_FAILS(accel_wait(fence, PATIENCE), ACCEL_ABORTED, "too old to judge");
 	stop(&p);
 }
@@ -151,16 +146,16 @@ TEST(order, a_queue_waits_for_another_device)
 {
 	struct fixture other;
 	accel_fence fence;
-	struct gate gate;
+	struct hold hold;
 	struct pair p;
 
 	start(&p, 0);
-	fixture_open(&other, MODULE_PATH("probe"));
-	gate = gate_close(&other, other.queue, "gate");
-	wait_on(p.f.queue, gate.fence);
+	fixture_open(&other, NULL);
+	hold = hold_queue(&other, other.queue);
+	wait_on(p.f.queue, hold.fence);
 	fence = increment(&p, p.f.queue);
 	check_pending(fence);
-	gate_open(gate);
+	hold_release(hold);
 	fixture_close(&other);
 	CHECK_OK(accel_wait(fence, PATIENCE));
 	stop(&p);
@@ -195,17 +190,17 @@ TEST(order, events_end_in_any_order_and_any_way)
 	CHECK_FAILS(accel_wait(accel_event_fence(events[1]), 0), ACCEL_NOT_FOUND, "no input");
 	CHECK_FAILS(accel_event_signal(events[1], ACCEL_OK, NULL), ACCEL_FAILED_PRECONDITION,
 		    "already");
-	CHECK_FAILS(accel_submit(accel_event_fence(events[0]).queue, p.fail, NULL, 0, NULL),
+	CHECK_FAILS(counter_fail(&p.counter, accel_event_fence(events[0]).queue, NULL),
 		    ACCEL_INVALID_ARGUMENT, "an event's");
 	for (int i = 0; i < 4; i++)
 		accel_event_destroy(events[i]);
 	stop(&p);
 }
 
-static void *open_soon(void *gate)
+static void *release_soon(void *hold)
 {
 	test_sleep(20 * ACCEL_MILLISECOND);
-	gate_open(*(struct gate *)gate);
+	hold_release(*(struct hold *)hold);
 	return NULL;
 }
 
@@ -213,25 +208,25 @@ TEST(order, waiting_for_any_and_for_all)
 {
 	accel_fence fences[3];
 	struct fixture other;
-	struct gate gates[2];
+	struct hold holds[2];
 	accel_event *event;
 	pthread_t thread;
 	struct pair p;
 	size_t index;
 
 	start(&p, 0);
-	fixture_open(&other, MODULE_PATH("probe"));
+	fixture_open(&other, NULL);
 	CHECK_OK(accel_event_create(p.f.device, &event));
-	gates[0] = gate_close(&p.f, p.f.queue, "gate");
-	gates[1] = gate_close(&other, other.queue, "gate");
-	fences[0] = gates[0].fence;
+	holds[0] = hold_queue(&p.f, p.f.queue);
+	holds[1] = hold_queue(&other, other.queue);
+	fences[0] = holds[0].fence;
 	fences[1] = accel_event_fence(event);
-	fences[2] = gates[1].fence;
+	fences[2] = holds[1].fence;
 
 	CHECK_FAILS(accel_wait_any(fences, 3, ACCEL_MILLISECOND, &index), ACCEL_DEADLINE_EXCEEDED,
 		    "");
 	CHECK_EQ(index, 3);
-	CHECK(!pthread_create(&thread, NULL, open_soon, &gates[1]));
+	CHECK(!pthread_create(&thread, NULL, release_soon, &holds[1]));
 	CHECK_OK(accel_wait_any(fences, 3, PATIENCE, &index));
 	CHECK_EQ(index, 2);
 	pthread_join(thread, NULL);
@@ -240,7 +235,7 @@ TEST(order, waiting_for_any_and_for_all)
 	CHECK_FAILS(accel_wait_any(fences, 3, 0, &index), ACCEL_DATA_LOSS, "lost");
 	CHECK_EQ(index, 1);
 	CHECK_FAILS(accel_wait_all(fences, 3, ACCEL_MILLISECOND), ACCEL_DEADLINE_EXCEEDED, "");
-	gate_open(gates[0]);
+	hold_release(holds[0]);
 	CHECK_FAILS(accel_wait_all(fences, 3, PATIENCE), ACCEL_DATA_LOSS, "lost");
 	CHECK_OK(accel_wait(fences[0], 0));
 
@@ -256,18 +251,18 @@ TEST(order, waiting_for_any_and_for_all)
 TEST(order, cancelling_spares_what_came_before_and_after_a_clear)
 {
 	accel_fence fences[4];
-	struct gate gate;
+	struct hold hold;
 	struct pair p;
 
 	start(&p, 0);
-	gate = gate_close(&p.f, p.f.queue, "gate");
+	hold = hold_queue(&p.f, p.f.queue);
 	for (int i = 0; i < 4; i++) {
 		if (i == 3)
 			accel_queue_clear(p.f.queue);
 		fences[i] = increment(&p, p.f.queue);
 	}
 	CHECK_OK(accel_cancel(fences[1]));
-	gate_open(gate);
+	hold_release(hold);
 	CHECK_OK(accel_wait(fences[3], PATIENCE));
 	CHECK_FAILS(accel_wait(fences[2], 0), ACCEL_ABORTED, "cancelled");
 	CHECK_FAILS(accel_wait(fences[1], 0), ACCEL_CANCELLED, "before it started");
@@ -283,6 +278,7 @@ TEST(order, cancelling_a_finished_command_leaves_its_slot_alone)
 	struct pair p;
 
 	start(&p, 1);
+	fixture_load(&p.f, MODULE_PATH("probe"));
 	old = increment(&p, p.second);
 	gate = gate_close(&p.f, p.second, "gate");
 	CHECK_OK(accel_cancel(old));
@@ -300,6 +296,7 @@ TEST(order, cancelling_reaches_running_kernels_and_parked_waits)
 	struct pair p;
 
 	start(&p, 0);
+	fixture_load(&p.f, MODULE_PATH("probe"));
 	CHECK_OK(accel_event_create(p.f.device, &event));
 	for (int i = 0; i < 2; i++) {
 		struct gate gate = gate_close(&p.f, p.second, targets[i]);

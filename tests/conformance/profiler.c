@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "harness/fixture.h"
+#include "conformance/portable.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -68,8 +68,8 @@ TEST(profiler, a_kernel_lies_between_its_submit_and_its_wait)
 	struct fixture f;
 	uint64_t began;
 
-	fixture_open(&f, MODULE_PATH("probe"));
-	thunk = fixture_thunk(&f, "increment", "-> s64[]", NULL);
+	fixture_open(&f, NULL);
+	thunk = fixture_thunk(&f, "noop", "-> s64[]", NULL);
 	buffer = fixture_values(&f, 1);
 	CHECK_OK(fixture_run(&f, thunk, &buffer, 1));
 	profiler = start(0);
@@ -80,7 +80,7 @@ TEST(profiler, a_kernel_lies_between_its_submit_and_its_wait)
 	fixture_close(&f);
 	CHECK_EQ(stop(profiler).dropped, 0);
 
-	kernel = only(profiler, ACCEL_TRACE_KERNEL, "increment", 0);
+	kernel = only(profiler, ACCEL_TRACE_KERNEL, "noop", 0);
 	submit = only(profiler, ACCEL_TRACE_SUBMIT, "submit call", kernel.id);
 	wait = only(profiler, ACCEL_TRACE_WAIT, "wait", kernel.id);
 	range = only(profiler, ACCEL_TRACE_RANGE, "request", 0);
@@ -319,7 +319,7 @@ TEST(profiler, a_slow_subscriber_costs_events_and_never_holds_work_up)
 struct load {
 	pthread_t thread;
 	accel_queue *queue;
-	accel_thunk *thunk;
+	struct counter counter;
 	accel_buffer *buffer;
 	int64_t submitted;
 	accel_status status;
@@ -335,8 +335,8 @@ static void *submit_until_stopped(void *arg)
 		uint64_t began = accel_range_begin();
 
 		for (int i = 0; i < 20 && !load->status; i++, load->submitted++)
-			load->status =
-				accel_submit(load->queue, load->thunk, &load->buffer, 1, &fence);
+			load->status = counter_increment(&load->counter, load->queue, load->buffer,
+							 &fence);
 		load->status = load->status ?: accel_wait(fence, PATIENCE);
 		accel_range_end(began, "batch");
 	}
@@ -349,9 +349,9 @@ TEST(profiler, starting_and_stopping_under_load_changes_no_result)
 	size_t kernels = 0;
 	struct fixture f;
 
-	fixture_open(&f, MODULE_PATH("probe"));
+	fixture_open(&f, NULL);
 	for (size_t i = 0; i < ARRAY_SIZE(loads); i++) {
-		loads[i].thunk = fixture_thunk(&f, "increment", "-> s64[]", NULL);
+		loads[i].counter = counter_create(&f);
 		loads[i].buffer = fixture_values(&f, 1);
 		CHECK_OK(accel_queue_create(f.device, NULL, &loads[i].queue));
 		CHECK(!pthread_create(&loads[i].thread, NULL, submit_until_stopped, &loads[i]));
@@ -366,7 +366,7 @@ TEST(profiler, starting_and_stopping_under_load_changes_no_result)
 		accel_profiler_destroy(other);
 		accel_device_close(passing);
 		stop(profiler);
-		kernels += search(profiler, ACCEL_TRACE_KERNEL, "increment", 0, NULL);
+		kernels += search(profiler, ACCEL_TRACE_KERNEL, "add", 0, NULL);
 		accel_profiler_destroy(profiler);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(loads); i++) {

@@ -177,7 +177,8 @@ TEST(program, refuses_a_bad_description)
 	struct fixture f;
 
 	fixture_open(&f, NULL);
-	fixture_open(&other, MODULE_PATH("probe"));
+	fixture_open(&other, NULL);
+	CHECK_OK(accel_module_load(other.device, NULL, &other.module));
 	CHECK_FAILS(accel_program_load(f.device, NULL, &program), ACCEL_INVALID_ARGUMENT, "hlo");
 	CHECK(!program);
 	CHECK_FAILS(accel_program_load(NULL, NULL, &program), ACCEL_INVALID_ARGUMENT, "device");

@@ -169,6 +169,7 @@ TEST(program, calls_with_effects_are_kept_and_ordered)
 	struct fixture f;
 
 	fixture_open(&f, MODULE_PATH("probe"));
+	fixture_need(&f, "shared-memory");
 	program = program_load(
 		&f,
 		ENTRY("first = s64[2] custom-call(), " TARGET(

@@ -84,11 +84,13 @@ struct held {
 };
 
 /* Starts a program with an s64[2] in and one out, and returns when `count` hold kernels run. */
-static void start_held(struct held *h, const char *text, int count)
+static void start_held(struct held *h, const char *module, const char *text, int count)
 {
 	arrived = 0;
 	released = false;
-	fixture_open(&h->f, MODULE_PATH("probe"));
+	fixture_open(&h->f, module);
+	if (module)
+		fixture_need(&h->f, "shared-memory");
 	h->program = program_load(&h->f, text, &host_kernels);
 	h->out = fixture_values(&h->f, 2);
 
@@ -222,7 +224,7 @@ TEST(program, neither_side_waits_for_the_other_to_free_memory)
 			       "k = () custom-call(g), " TARGET("noop") ", " EFFECT "\n"
 									"r = s64[2] copy(d)\n"),
 			 order ? host : device, order ? device : host);
-		start_held(&h, text, 1);
+		start_held(&h, MODULE_PATH("probe"), text, 1);
 		EVENTUALLY(__atomic_load_n(&VALUES(h.out)[1], __ATOMIC_SEQ_CST));
 		released = true;
 		gate_open((struct gate){ h.out });
@@ -239,7 +241,7 @@ TEST(program, independent_host_computations_run_side_by_side)
 	fixture_open(&h.f, NULL);
 	fixture_need_threads(&h.f, 2);
 	fixture_close(&h.f);
-	start_held(&h,
+	start_held(&h, NULL,
 		   ENTRY("x = s64[2] parameter(0)\n"
 			 "a = s64[2] custom-call(x), " TARGET(
 				 "hold") ", backend_config={company = 2}, " ON_HOST "\n"
@@ -261,7 +263,7 @@ TEST(program, a_host_kernel_keeps_its_state_until_its_run_ends)
 {
 	struct held h;
 
-	start_held(&h, one_hold, 1);
+	start_held(&h, NULL, one_hold, 1);
 	accel_program_destroy(h.program);
 	CHECK_EQ(states, 1);
 	released = true;
@@ -275,7 +277,7 @@ TEST(program, a_host_kernel_hears_of_a_cancel)
 {
 	struct held h;
 
-	start_held(&h, one_hold, 1);
+	start_held(&h, NULL, one_hold, 1);
 	CHECK_OK(accel_cancel(h.fence));
 	CHECK_FAILS(accel_wait(h.fence, PATIENCE), ACCEL_CANCELLED, "kernel 'hold': gave up");
 	accel_program_destroy(h.program);

@@ -1,30 +1,28 @@
 /* SPDX-License-Identifier: MIT */
 /* Order, failure and back-pressure on one queue. */
-#include "harness/fixture.h"
+#include "conformance/portable.h"
 
 struct counting {
 	struct fixture f;
 	accel_buffer *count;
-	accel_thunk *increment;
-	accel_thunk *fail;
+	struct counter counter;
 };
 
 /* desc, unless NULL, replaces the fixture's queue. */
 static void start(struct counting *c, const accel_queue_desc *desc)
 {
-	fixture_open(&c->f, MODULE_PATH("probe"));
+	fixture_open(&c->f, NULL);
 	if (desc) {
 		accel_queue_destroy(c->f.queue);
 		CHECK_OK(accel_queue_create(c->f.device, desc, &c->f.queue));
 	}
 	c->count = fixture_values(&c->f, 1);
-	c->increment = fixture_thunk(&c->f, "increment", "-> s64[]", NULL);
-	c->fail = fixture_thunk(&c->f, "fail", "", "{code = 15, message = \"on purpose\"}");
+	c->counter = counter_create(&c->f);
 }
 
 static accel_status increment(struct counting *c, accel_fence *fence)
 {
-	return accel_submit(c->f.queue, c->increment, &c->count, 1, fence);
+	return counter_increment(&c->counter, c->f.queue, c->count, fence);
 }
 
 TEST(queue, runs_every_call_at_any_depth)
@@ -58,7 +56,8 @@ TEST(queue, refuses_what_it_cannot_hold)
 	CHECK_FAILS(
 		accel_queue_create(c.f.device, ACCEL_DESC(accel_queue_desc, .flags = 4), &queue),
 		ACCEL_INVALID_ARGUMENT, "flags");
-	CHECK_FAILS(fixture_run(&c.f, fixture_thunk(&c.f, "sum", "s64[] s64[] s64[] -> _", NULL),
+	CHECK_FAILS(fixture_run(&c.f,
+				fixture_thunk(&c.f, "noop", "s64[] s64[] s64[] -> s64[]", NULL),
 				BUFFERS(c.count, c.count, c.count, c.count)),
 		    ACCEL_RESOURCE_EXHAUSTED, "needs 2 slots, but the queue's depth is 1");
 	CHECK_FAILS(accel_wait((accel_fence){ c.f.queue, 1 }, PATIENCE), ACCEL_INVALID_ARGUMENT,
@@ -84,19 +83,19 @@ TEST(queue, a_full_ring_pushes_back)
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		accel_fence fence;
 		struct counting c;
-		struct gate gate;
+		struct hold hold;
 		uint64_t began;
 
 		start(&c, &cases[i].desc);
-		gate = gate_close(&c.f, c.f.queue, "gate");
+		hold = hold_queue(&c.f, c.f.queue);
 		for (int j = 0; j < 3; j++)
 			CHECK_OK(increment(&c, &fence));
 		began = test_now();
 		CHECK_FAILS(increment(&c, &fence), cases[i].status, cases[i].cause);
 		CHECK(!fence.queue && test_now() - began >= cases[i].desc.submit_timeout_ns);
 
-		gate_open(gate);
-		CHECK_OK(accel_wait(gate.fence, PATIENCE));
+		hold_release(hold);
+		CHECK_OK(accel_wait(hold.fence, PATIENCE));
 		CHECK_OK(increment(&c, &fence));
 		CHECK_OK(accel_wait(fence, PATIENCE));
 		CHECK_EQ(VALUES(c.count)[0], 4);
@@ -108,20 +107,20 @@ TEST(queue, a_wait_that_times_out_can_be_repeated)
 {
 	static const uint64_t timeouts[] = { 0, 1, 300000, 25 * ACCEL_MILLISECOND };
 	struct counting c;
-	struct gate gate;
+	struct hold hold;
 
 	start(&c, NULL);
-	gate = gate_close(&c.f, c.f.queue, "gate");
+	hold = hold_queue(&c.f, c.f.queue);
 	for (size_t i = 0; i < ARRAY_SIZE(timeouts); i++) {
 		uint64_t began = test_now();
 
-		CHECK_FAILS(accel_wait(gate.fence, timeouts[i]), ACCEL_DEADLINE_EXCEEDED,
+		CHECK_FAILS(accel_wait(hold.fence, timeouts[i]), ACCEL_DEADLINE_EXCEEDED,
 			    "goes on");
 		CHECK(test_now() - began >= timeouts[i]);
 	}
-	gate_open(gate);
-	CHECK_OK(accel_wait(gate.fence, ACCEL_FOREVER));
-	CHECK_OK(accel_wait(gate.fence, 0));
+	hold_release(hold);
+	CHECK_OK(accel_wait(hold.fence, ACCEL_FOREVER));
+	CHECK_OK(accel_wait(hold.fence, 0));
 	fixture_close(&c.f);
 }
 
@@ -132,16 +131,16 @@ TEST(queue, a_failure_aborts_what_follows_until_it_is_cleared)
 
 	start(&c, NULL);
 	CHECK_OK(increment(&c, &fences[0]));
-	CHECK_OK(accel_submit(c.f.queue, c.fail, NULL, 0, &fences[1]));
+	CHECK_OK(counter_fail(&c.counter, c.f.queue, &fences[1]));
 	CHECK_OK(increment(&c, &fences[2]));
-	CHECK_FAILS(accel_wait(fences[2], PATIENCE), ACCEL_ABORTED, "kernel 'fail': on purpose");
+	CHECK_FAILS(accel_wait(fences[2], PATIENCE), ACCEL_ABORTED, FAILURE_TEXT);
 	CHECK_OK(increment(&c, &fences[3]));
 	accel_queue_clear(c.f.queue);
 	CHECK_OK(increment(&c, &fences[4]));
 
 	CHECK_OK(accel_wait(fences[4], PATIENCE));
 	CHECK_FAILS(accel_wait(fences[3], 0), ACCEL_ABORTED, "earlier work");
-	CHECK_FAILS(accel_wait(fences[1], 0), ACCEL_DATA_LOSS, "on purpose");
+	CHECK_FAILS(accel_wait(fences[1], 0), FAILURE, FAILURE_TEXT);
 	CHECK_OK(accel_wait(fences[0], 0));
 	CHECK_EQ(VALUES(c.count)[0], 2);
 	fixture_close(&c.f);
@@ -167,9 +166,9 @@ TEST(queue, random_failures_match_a_model)
 				accel_queue_clear(c.f.queue);
 				failing = false;
 			}
-			CHECK_OK(fails ? accel_submit(c.f.queue, c.fail, NULL, 0, &fences[i])
+			CHECK_OK(fails ? counter_fail(&c.counter, c.f.queue, &fences[i])
 				       : increment(&c, &fences[i]));
-			want[i] = failing ? ACCEL_ABORTED : fails ? ACCEL_DATA_LOSS : ACCEL_OK;
+			want[i] = failing ? ACCEL_ABORTED : fails ? FAILURE : ACCEL_OK;
 			failing |= fails;
 			count += !want[i];
 		}
@@ -187,11 +186,11 @@ TEST(queue, a_fence_too_old_to_judge_says_so)
 
 	start(&c, ACCEL_DESC(accel_queue_desc, .depth = 4));
 	for (size_t i = 0; i < ARRAY_SIZE(fences); i++) {
-		CHECK_OK(accel_submit(c.f.queue, c.fail, NULL, 0, &fences[i]));
+		CHECK_OK(counter_fail(&c.counter, c.f.queue, &fences[i]));
 		accel_queue_clear(c.f.queue);
 	}
-	CHECK_FAILS(accel_wait(fences[64], PATIENCE), ACCEL_DATA_LOSS, "on purpose");
-	CHECK_FAILS(accel_wait(fences[1], 0), ACCEL_DATA_LOSS, "on purpose");
+	CHECK_FAILS(accel_wait(fences[64], PATIENCE), FAILURE, FAILURE_TEXT);
+	CHECK_FAILS(accel_wait(fences[1], 0), FAILURE, FAILURE_TEXT);
 	CHECK_FAILS(accel_wait(fences[0], 0), ACCEL_OUT_OF_RANGE, "too old to judge");
 	fixture_close(&c.f);
 }
@@ -203,11 +202,13 @@ TEST(queue, long_kernels_hold_up_only_their_own_queues)
 	struct counting c;
 
 	start(&c, NULL);
+	fixture_load(&c.f, MODULE_PATH("probe"));
 	for (size_t i = 0; i < ARRAY_SIZE(queues); i++) {
 		CHECK_OK(accel_queue_create(c.f.device, NULL, &queues[i]));
 		gates[i] = gate_close(&c.f, queues[i], "gate");
 	}
-	CHECK_OK(fixture_run(&c.f, c.increment, &c.count, 1));
+	CHECK_OK(increment(&c, NULL));
+	fixture_finish(&c.f);
 	for (size_t i = 0; i < ARRAY_SIZE(queues); i++) {
 		gate_open(gates[i]);
 		CHECK_OK(accel_wait(gates[i].fence, PATIENCE));
@@ -223,7 +224,8 @@ TEST(queue, an_idle_device_sleeps_and_one_doorbell_wakes_it)
 	start(&c, NULL);
 	for (uint64_t i = 1; i <= 20; i++) {
 		EVENTUALLY(queue_info(c.f.queue).device_asleep);
-		CHECK_OK(fixture_run(&c.f, c.increment, &c.count, 1));
+		CHECK_OK(increment(&c, NULL));
+		fixture_finish(&c.f);
 		CHECK_EQ(queue_info(c.f.queue).doorbells, i);
 		EVENTUALLY(queue_info(c.f.queue).device_sleeps >= i);
 		test_sleep(ACCEL_MILLISECOND);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Scopes, limits, pools and the life of a handle. */
-#include "harness/fixture.h"
+#include "conformance/portable.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -210,18 +210,18 @@ TEST(scopes, a_queue_reuses_what_it_has_freed_before_its_work_ends)
 {
 	int64_t results[50];
 	accel_buffer *buffer;
-	accel_thunk *increment;
-	struct gate gate;
+	struct counter counter;
+	struct hold hold;
 	struct fixture f;
 
-	fixture_open_with(&f, "memory_limit=1048592", MODULE_PATH("probe")); /* 1 MiB and a gate */
-	increment = fixture_thunk(&f, "increment", "-> s64[]", NULL);
-	gate = gate_close(&f, f.queue, "gate");
+	fixture_open_with(&f, "memory_limit=1048592", NULL); /* 1 MiB and the counter */
+	counter = counter_create(&f);
+	hold = hold_queue(&f, f.queue);
 	for (int64_t i = 0; i < (int64_t)ARRAY_SIZE(results); i++) {
 		CHECK_OK(accel_queue_alloc(f.queue, DESC(.size = MIB, .scope = ACCEL_SCOPE_DEVICE),
 					   &buffer));
 		CHECK_OK(accel_submit_fill(f.queue, WHOLE(buffer), &i, 8, NULL));
-		CHECK_OK(accel_submit(f.queue, increment, &buffer, 1, NULL));
+		CHECK_OK(counter_increment(&counter, f.queue, buffer, NULL));
 		CHECK_OK(accel_submit_read(f.queue, &results[i], (accel_slice){ buffer, 0, 8 },
 					   NULL));
 		CHECK_OK(accel_queue_free(f.queue, buffer));
@@ -229,7 +229,7 @@ TEST(scopes, a_queue_reuses_what_it_has_freed_before_its_work_ends)
 	/* Nobody else may have it yet. */
 	CHECK_FAILS(accel_buffer_create(f.device, DESC(.size = MIB), &buffer),
 		    ACCEL_RESOURCE_EXHAUSTED, "that work still uses hold 1048576");
-	gate_open(gate);
+	hold_release(hold);
 	fixture_finish(&f);
 	for (size_t i = 0; i < ARRAY_SIZE(results); i++)
 		CHECK_EQ(results[i], i + 1);
@@ -242,20 +242,20 @@ TEST(scopes, a_queue_does_not_reuse_what_another_queue_uses)
 	accel_buffer *first;
 	accel_buffer *second;
 	accel_queue *other;
-	struct gate gate;
+	struct hold hold;
 	struct fixture f;
 	void *data;
 
-	fixture_open(&f, MODULE_PATH("probe"));
+	fixture_open(&f, NULL);
 	CHECK_OK(accel_queue_create(f.device, NULL, &other));
-	gate = gate_close(&f, other, "gate");
+	hold = hold_queue(&f, other);
 	CHECK_OK(accel_queue_alloc(f.queue, DESC(.size = 64), &first));
 	data = accel_buffer_data(first);
 	CHECK_OK(accel_submit_fill(other, WHOLE(first), "x", 1, NULL));
 	CHECK_OK(accel_queue_free(f.queue, first));
 	CHECK_OK(accel_queue_alloc(f.queue, DESC(.size = 64), &second));
 	CHECK(accel_buffer_data(second) != data);
-	gate_open(gate);
+	hold_release(hold);
 	accel_buffer_destroy(second);
 	accel_queue_destroy(other);
 	fixture_close(&f);
@@ -269,8 +269,8 @@ TEST(scopes, stale_and_foreign_handles_are_refused)
 	accel_thunk *thunk;
 	struct fixture f;
 
-	fixture_open(&f, MODULE_PATH("probe"));
-	thunk = fixture_thunk(&f, "increment", "-> s64[]", NULL);
+	fixture_open(&f, NULL);
+	thunk = fixture_thunk(&f, "noop", "-> s64[]", NULL);
 	bad[0] = create(&f, DESC(.size = 8));
 	CHECK_OK(accel_buffer_destroy(bad[0]));
 	newer = fixture_values(&f, 1);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Export and import by fd. */
-#include "harness/fixture.h"
+#include "conformance/portable.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -11,23 +11,27 @@ TEST(share, two_devices_work_on_one_copy)
 {
 	accel_buffer *original;
 	accel_buffer *imported;
+	struct counter counter;
 	struct fixture f[2];
+	uint64_t reserved;
 	int fd;
 
 	fixture_open(&f[0], NULL);
-	fixture_open(&f[1], MODULE_PATH("probe"));
+	fixture_open(&f[1], NULL);
+	counter = counter_create(&f[1]);
+	reserved = memory_info(f[1].device).reserved;
 	original = fixture_create(&f[0], 8, ACCEL_SCOPE_SHARED, ACCEL_BUFFER_EXPORTABLE);
 	CHECK_OK(accel_buffer_export(original, &fd));
 	CHECK_OK(accel_buffer_import(f[1].device, fd, NULL, &imported));
 	close(fd);
 	VALUES(original)[0] = 41;
-	CHECK_OK(fixture_run(&f[1], fixture_thunk(&f[1], "increment", "-> s64[]", NULL), &imported,
-			     1));
+	CHECK_OK(counter_increment(&counter, f[1].queue, imported, NULL));
+	fixture_finish(&f[1]);
 	CHECK_EQ(VALUES(original)[0], 42);
 	fixture_close(&f[0]);
 	CHECK_EQ(VALUES(imported)[0], 42);
 	accel_buffer_destroy(imported);
-	CHECK_EQ(memory_info(f[1].device).reserved, 0);
+	CHECK_EQ(memory_info(f[1].device).reserved, reserved);
 	fixture_close(&f[1]);
 }
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Writes, reads, syncs, and copies between devices. */
-#include "harness/fixture.h"
+#include "conformance/portable.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -87,20 +87,21 @@ TEST(staging, a_source_is_read_in_the_queues_order)
 	accel_buffer *a;
 	accel_buffer *b;
 	accel_fence fence;
-	struct gate gate;
+	struct hold hold;
+	struct counter counter;
 	struct fixture f;
 
-	fixture_open(&f, MODULE_PATH("probe"));
+	fixture_open(&f, NULL);
+	counter = counter_create(&f);
 	a = fixture_create(&f, 8, ACCEL_SCOPE_DEVICE, 0);
 	b = fixture_create(&f, 8, ACCEL_SCOPE_DEVICE, 0);
 	CHECK_OK(accel_submit_write(f.queue, WHOLE(a), &(int64_t){ 41 }, NULL));
-	gate = gate_close(&f, f.queue, "gate");
-	CHECK_OK(accel_submit(f.queue, fixture_thunk(&f, "increment", "-> s64[]", NULL), &a, 1,
-			      NULL));
+	hold = hold_queue(&f, f.queue);
+	CHECK_OK(counter_increment(&counter, f.queue, a, NULL));
 	CHECK_OK(accel_submit_read(f.queue, &value, WHOLE(a), NULL));
 	CHECK_OK(accel_submit_write(f.queue, WHOLE(b), &value, &fence));
 	CHECK_FAILS(accel_wait(fence, ACCEL_MILLISECOND), ACCEL_DEADLINE_EXCEEDED, "");
-	gate_open(gate);
+	hold_release(hold);
 	CHECK(fixture_holds(&f, WHOLE(b), &(int64_t){ 42 }));
 	fixture_close(&f);
 }
@@ -130,12 +131,14 @@ TEST(staging, aborted_transfers_move_nothing)
 	char text[] = "host";
 	accel_buffer *buffer;
 	accel_fence fence;
+	struct counter counter;
 	struct fixture f;
 
-	fixture_open(&f, MODULE_PATH("probe"));
+	fixture_open(&f, NULL);
+	counter = counter_create(&f);
 	buffer = fixture_create(&f, 4, ACCEL_SCOPE_DEVICE, 0);
 	CHECK_OK(accel_submit_write(f.queue, WHOLE(buffer), "card", NULL));
-	CHECK_OK(accel_submit(f.queue, fixture_thunk(&f, "fail", "", NULL), NULL, 0, &fence));
+	CHECK_OK(counter_fail(&counter, f.queue, &fence));
 	CHECK(accel_wait(fence, PATIENCE));
 	CHECK_OK(accel_submit_write(f.queue, WHOLE(buffer), "late", NULL));
 	CHECK_OK(accel_submit_read(f.queue, text, WHOLE(buffer), &fence));
@@ -197,14 +200,17 @@ TEST(staging, a_partial_sync_never_overwrites_the_devices_results)
 TEST(staging, a_missing_sync_shows_where_memory_is_discrete)
 {
 	accel_buffer *buffer;
+	struct counter counter;
 	struct fixture f;
 
-	fixture_open(&f, MODULE_PATH("probe"));
+	fixture_open(&f, NULL);
+	counter = counter_create(&f);
 	buffer = fixture_create(&f, 8, ACCEL_SCOPE_DEVICE, ACCEL_BUFFER_MIRRORED);
 	CHECK_OK(accel_submit_fill(f.queue, WHOLE(buffer), "", 1, NULL));
 	fixture_finish(&f);
 	VALUES(buffer)[0] = 41;
-	CHECK_OK(fixture_run(&f, fixture_thunk(&f, "increment", "-> s64[]", NULL), &buffer, 1));
+	CHECK_OK(counter_increment(&counter, f.queue, buffer, NULL));
+	fixture_finish(&f);
 	CHECK_EQ(VALUES(buffer)[0], is_discrete(&f) ? 41 : 42);
 	CHECK_OK(accel_submit_sync(f.queue, WHOLE(buffer), ACCEL_TO_HOST, NULL));
 	fixture_finish(&f);
@@ -253,18 +259,18 @@ TEST(staging, a_copy_from_a_device_that_has_closed_fails)
 	struct fixture f[2];
 	accel_buffer *to;
 	accel_fence fence;
-	struct gate gate;
+	struct hold hold;
 
-	fixture_open(&f[0], MODULE_PATH("probe"));
+	fixture_open(&f[0], NULL);
 	fixture_open(&f[1], NULL);
 	fixture_need(&f[1], "scratch");
 	to = fixture_values(&f[0], 1);
-	gate = gate_close(&f[0], f[0].queue, "gate");
+	hold = hold_queue(&f[0], f[0].queue);
 	CHECK_OK(accel_submit_copy(f[0].queue, WHOLE(to),
 				   WHOLE(fixture_create(&f[1], 8, ACCEL_SCOPE_SCRATCH, 0)),
 				   &fence));
 	fixture_close(&f[1]);
-	gate_open(gate);
+	hold_release(hold);
 	CHECK_FAILS(accel_wait(fence, PATIENCE), ACCEL_FAILED_PRECONDITION, "has been closed");
 	fixture_close(&f[0]);
 }

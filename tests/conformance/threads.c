@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Many threads at once, with both sides falling asleep and waking at every possible moment. */
-#include "harness/fixture.h"
+#include "conformance/portable.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -9,7 +9,7 @@
 
 struct job {
 	struct fixture *f;
-	accel_thunk *increment;
+	const struct counter *counter;
 	accel_queue *queue; /* NULL: it makes its own */
 	unsigned seed;
 	int rounds;
@@ -49,7 +49,7 @@ static accel_status count_up(struct job *job, accel_queue *queue, accel_buffer *
 	VALUES(count)[0] = 0;
 	for (int i = 0; !status && i < job->rounds; i++) {
 		for (int burst = rand_r(&job->seed) % 3; !status && burst >= 0; burst--, want++)
-			status = accel_submit(queue, job->increment, &count, 1, &job->fence);
+			status = counter_increment(job->counter, queue, count, &job->fence);
 		dawdle(&job->seed);
 		if (!status)
 			status = accel_wait(job->fence, PATIENCE);
@@ -81,18 +81,18 @@ static void *counter_main(void *arg)
 static void stress(const char *keys, size_t threads, uint32_t depth, int rounds)
 {
 	struct job jobs[THREADS];
-	accel_thunk *increment;
+	struct counter counter;
 	struct fixture f;
 
-	fixture_open_with(&f, keys, MODULE_PATH("probe"));
+	fixture_open_with(&f, keys, NULL);
 	accel_queue_destroy(f.queue);
 	f.queue = NULL;
 	if (depth)
 		CHECK_OK(accel_queue_create(f.device, ACCEL_DESC(accel_queue_desc, .depth = depth),
 					    &f.queue));
-	increment = fixture_thunk(&f, "increment", "-> s64[]", NULL);
+	counter = counter_create(&f);
 	for (size_t i = 0; i < threads; i++)
-		jobs[i] = (struct job){ &f, increment, f.queue, (unsigned)test_random(), rounds };
+		jobs[i] = (struct job){ &f, &counter, f.queue, (unsigned)test_random(), rounds };
 	run_all(jobs, threads, counter_main);
 	fixture_close(&f);
 }

@@ -23,9 +23,8 @@ static accel_status run_slices(struct fixture *f, accel_thunk *thunk, const acce
 	return status ?: accel_wait(fence, PATIENCE);
 }
 
-TEST(thunk, results_come_from_the_rule_or_the_first_argument)
+TEST(thunk, results_come_from_the_rule)
 {
-	char text[ACCEL_SHAPE_TEXT_SIZE];
 	accel_thunk_info info;
 	accel_thunk *thunk;
 	struct fixture f;
@@ -38,8 +37,17 @@ TEST(thunk, results_come_from_the_rule_or_the_first_argument)
 	CHECK_FAILS(fixture_try_thunk(&f, "matmul", "f32[2,3] f32[3,5] -> f32[5,2]", NULL, &thunk),
 		    ACCEL_INVALID_ARGUMENT,
 		    "has shape f32[5,2], but these arguments give f32[2,5]");
+	fixture_close(&f);
+}
 
-	fixture_load(&f, MODULE_PATH("probe"));
+TEST(thunk, results_are_like_the_first_argument_without_a_rule)
+{
+	char text[ACCEL_SHAPE_TEXT_SIZE];
+	accel_thunk_info info;
+	accel_thunk *thunk;
+	struct fixture f;
+
+	fixture_open(&f, MODULE_PATH("probe"));
 	info = info_of(fixture_thunk(&f, "sum", "u16[7,2] f32[] -> _ _", NULL));
 	CHECK(!strcmp(accel_shape_format(&info.results[1], text, sizeof(text)), "u16[7,2]"));
 	CHECK_FAILS(fixture_try_thunk(&f, "sum", "-> _", NULL, &thunk), ACCEL_INVALID_ARGUMENT,
@@ -137,9 +145,9 @@ TEST(thunk, bad_bindings_submit_nothing)
 	accel_thunk *thunk;
 	struct fixture f;
 
-	fixture_open(&f, MODULE_PATH("probe"));
+	fixture_open(&f, NULL);
 	buffer = fixture_values(&f, 4);
-	thunk = fixture_thunk(&f, "sum", "s64[2] -> s64[]", NULL);
+	thunk = fixture_thunk(&f, "noop", "s64[2] -> s64[]", NULL);
 	const struct {
 		accel_slice slice;
 		accel_status status;
@@ -158,11 +166,11 @@ TEST(thunk, bad_bindings_submit_nothing)
 
 		CHECK_FAILS(run_slices(&f, thunk, slices, 2, NULL, 0), cases[i].status,
 			    cases[i].cause);
-		CHECK_CONTAINS(accel_error_message(), "argument 0 of 'sum', s64[2]");
+		CHECK_CONTAINS(accel_error_message(), "argument 0 of 'noop', s64[2]");
 	}
 	CHECK_FAILS(fixture_run(&f, thunk, &buffer, 1), ACCEL_INVALID_ARGUMENT, "needs 2 buffers");
 	CHECK_FAILS(fixture_run(&f, thunk, BUFFERS(buffer, fixture_buffer(&f, NULL, 7))),
-		    ACCEL_OUT_OF_RANGE, "result 0 of 'sum'");
+		    ACCEL_OUT_OF_RANGE, "result 0 of 'noop'");
 	CHECK_EQ(queue_info(f.queue).submitted, 0);
 	fixture_close(&f);
 }

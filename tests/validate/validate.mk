@@ -19,6 +19,13 @@ $(O)/install/conformance: private USE_LIB = -L$(O)/lib -laccel -Wl,-rpath,'$$ORI
 $(O)/lib/accel/validate: | $(O)/tests/conformance
 	$(Q)ln -sfn ../../tests $@
 
+# The runner with cases that go wrong on purpose, for tests/accelctl.
+$(O)/tests/mishaps: $(call objects,tests/validate/mishaps/*.c) $(RUNNER_OBJS) $(RUNTIME)
+	$(call link_test,$(USE_LIB) $(RUNNER_LIBS))
+
+$(call objects,tests/validate/mishaps/*.c): | need-conformance
+$(O)/tests/accelctl: | $(O)/tests/mishaps conformance
+
 .PHONY: conformance hil
 conformance: $(O)/bin/accelctl $(O)/tests/conformance | $(O)/lib/accel/validate
 

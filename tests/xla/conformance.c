@@ -215,6 +215,7 @@ TEST(ffi, a_graph_has_several_futures_pending_at_once)
 	struct fixture f;
 
 	fixture_open_with(&f, "threads=1", HANDLERS);
+	fixture_need(&f, "shared-memory");
 	thunk = fixture_thunk(&f, "Gate", "-> s64[2]", NULL);
 	CHECK_OK(accel_graph_create(f.device, &graph));
 	for (int i = 0; i < 3; i++) {
