@@ -161,6 +161,7 @@ make hil DEVICE=NAME run the conformance suite on a device; also JUNIT=FILE, ARG
 make conformance     only build that suite, for `accelctl validate`
 make test-clients    run the tests that use NumPy, JAX and TVM-FFI
 make test-model      check the sleep and wake-up protocol with spin
+make fuzz            fuzz the parsers and the firmware, each for FUZZ_SECONDS ($(FUZZ_SECONDS))
 make bench           measure libaccel against its floors and its peers
 make bench-python    measure calls from Python and JAX
 make lint            check format and warnings; `make format` mends the format of C
@@ -170,7 +171,7 @@ make clean           remove $(O)/
 make setup GOAL...   install the system packages that the goals lack, then make them
 
 SANITIZE=asan|tsan   build with sanitizers, under build/asan or build/tsan
-ONLY=NAMES           run only these suites of `test`, or groups of `bench`
+ONLY=NAMES           run only these suites of `test`, groups of `bench` or targets of `fuzz`
 O=DIR                build under DIR
 V=1                  show each command
 endef
@@ -184,6 +185,7 @@ include tests/tests.mk
 include docs/examples/examples.mk
 include tests/clients/clients.mk
 include tests/model/model.mk
+include tests/fuzz/fuzz.mk
 include drv/ports/linux/xla/xla.mk
 include lib/frontends/frontends.mk
 include tests/xla/xla.mk

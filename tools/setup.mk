@@ -4,9 +4,10 @@
 PYTHON ?= python3
 VENV ?= $(O)/venv
 
-SETUP_GOALS := build install conformance hil test test-clients test-model xla bench lint
+SETUP_GOALS := build install conformance hil test test-clients test-model fuzz xla bench lint
 SETUP = CC='$(CC)' CXX='$(CXX)' CPPFLAGS='$(subst ','\'',$(CPPFLAGS))' OBJCOPY='$(OBJCOPY)' \
-	PKG_CONFIG='$(PKG_CONFIG)' PROTOC_C='$(PROTOC_C)' PYTHON='$(PYTHON)' tools/setup
+	PKG_CONFIG='$(PKG_CONFIG)' PROTOC_C='$(PROTOC_C)' PYTHON='$(PYTHON)' FUZZ_CC='$(FUZZ_CC)' \
+	tools/setup
 
 .PHONY: setup $(addprefix need-,$(SETUP_GOALS))
 
