@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The control channel: the handshake, and the life of objects. */
-#include "firmware/firmware.h"
+#include "firmware/graph.h"
 #include "firmware/text.h"
 
 static accel_status arena_create(struct fw *fw, const struct accel_request *request,
@@ -90,26 +90,54 @@ static accel_status hello(struct fw *fw, const struct accel_request *request,
 	return ACCEL_OK;
 }
 
+/* Adds 1 or -1 to the users of each object that this one points into. */
+static void count_uses(struct fw *fw, int kind, const struct fw_entry *entry, int change)
+{
+	const struct fw_graph *graph = entry->object;
+
+	if (kind == FW_QUEUE)
+		fw_table_entry(&fw->tables[FW_ARENA], entry->base)->users += change;
+	if (kind == FW_THUNK)
+		fw_table_entry(&fw->tables[FW_MODULE], entry->base)->users += change;
+	for (uint32_t i = 0; kind == FW_GRAPH && i < graph->node_count; i++) {
+		const struct fw_thunk *thunk = graph->nodes[i]->thunk;
+
+		if (thunk)
+			fw_table_entry(&fw->tables[FW_THUNK], thunk->id)->users += change;
+	}
+}
+
 static accel_status create(struct fw *fw, int kind, const struct accel_request *request,
 			   struct accel_reply *reply)
 {
 	accel_status status = fw_table_reserve(&fw->tables[kind], request->id, reply->message);
+	struct fw_entry *entry;
 	void *object;
 
 	if (status)
 		return status;
 	status = kinds[kind].create(fw, request, reply, &object);
-	if (!status)
-		fw_table_set(&fw->tables[kind], request->id, object);
-	return status;
+	if (status)
+		return status;
+	fw_table_set(&fw->tables[kind], request->id, object);
+	entry = fw_table_entry(&fw->tables[kind], request->id);
+	entry->base = kind == FW_THUNK ? request->thunk.module : request->data.arena;
+	count_uses(fw, kind, entry, 1);
+	return ACCEL_OK;
 }
 
 static accel_status destroy(struct fw *fw, int kind, uint32_t id, char *message)
 {
 	void *object = fw_table_find(&fw->tables[kind], id);
+	const struct fw_entry *entry;
 
 	if (!object)
 		return fw_fail(message, ACCEL_NOT_FOUND, "no object has id %#x", id);
+	entry = fw_table_entry(&fw->tables[kind], id);
+	if (entry->users)
+		return fw_fail(message, ACCEL_FAILED_PRECONDITION,
+			       "object %#x is in use by another", id);
+	count_uses(fw, kind, entry, -1);
 	fw_table_set(&fw->tables[kind], id, NULL);
 	kinds[kind].destroy(object);
 	return ACCEL_OK;

@@ -19,8 +19,7 @@ accel_status fw_table_reserve(struct fw_table *table, uint32_t id, char *message
 
 void fw_table_set(struct fw_table *table, uint32_t id, void *object)
 {
-	uint32_t index = ACCEL_ID_INDEX(id);
-	struct fw_entry *entry = &table->pages[index / FW_PAGE_ENTRIES][index % FW_PAGE_ENTRIES];
+	struct fw_entry *entry = fw_table_entry(table, id);
 
 	accel_write_once(&entry->object, object);
 	/* Pairs with fw_table_find(). */

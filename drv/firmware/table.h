@@ -10,6 +10,10 @@
 struct fw_entry {
 	uint32_t id; /* 0: free */
 	void *object;
+
+	/* Only the control thread touches these. */
+	uint32_t users; /* other objects that would be left dangling without it */
+	uint32_t base;	/* the id of a queue's arena, or of a thunk's module */
 };
 
 struct fw_table {
@@ -25,6 +29,14 @@ static inline void *fw_table_find(const struct fw_table *table, uint32_t id)
 	if (!page || accel_acquire(&page[index % FW_PAGE_ENTRIES].id) != id)
 		return NULL;
 	return accel_read_once(&page[index % FW_PAGE_ENTRIES].object);
+}
+
+/* For an id that is in use, or reserved. */
+static inline struct fw_entry *fw_table_entry(const struct fw_table *table, uint32_t id)
+{
+	uint32_t index = ACCEL_ID_INDEX(id);
+
+	return &table->pages[index / FW_PAGE_ENTRIES][index % FW_PAGE_ENTRIES];
 }
 
 /* Checks that id is well formed and free, and makes room, so that fw_table_set() cannot fail. */

@@ -7,7 +7,10 @@
 #include "thunk/thunk.h"
 
 #include <accel/wire_attrs.h>
+#include <sched.h>
 #include <string.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
 
 static accel_status run_words(struct fixture *f, uint8_t op, uint32_t object, const uint64_t *words,
 			      uint32_t count)
@@ -161,6 +164,37 @@ TEST(protocol, bad_requests_are_named)
 	fixture_close(&f);
 }
 
+static void check_kept(struct fixture *f, uint32_t op, uint32_t id)
+{
+	CHECK_FAILS(ask(f->device, (struct accel_request){ op, id }), ACCEL_FAILED_PRECONDITION,
+		    "in use");
+}
+
+TEST(protocol, an_object_that_another_uses_is_not_destroyed)
+{
+	accel_buffer *value;
+	accel_thunk *thunk;
+	accel_graph *graph;
+	struct fixture f;
+
+	fixture_open(&f, MODULE_PATH("probe"));
+	value = fixture_values(&f, 1);
+	thunk = fixture_thunk(&f, "increment", "-> s64[]", NULL);
+	CHECK_OK(accel_graph_create(f.device, &graph));
+	CHECK_OK(accel_graph_add_call(graph, thunk,
+				      ACCEL_DESC(accel_bindings, &WHOLE(value), .slice_count = 1)));
+	CHECK_OK(accel_graph_finish(graph));
+
+	check_kept(&f, ACCEL_REQUEST_THUNK_DESTROY, thunk->object.id);
+	check_kept(&f, ACCEL_REQUEST_MODULE_UNLOAD, f.module->object.id);
+	check_kept(&f, ACCEL_REQUEST_ARENA_UNMAP, f.queue->arena->object.id);
+	CHECK_OK(accel_submit_graph(f.queue, graph, NULL, 0, NULL));
+	fixture_finish(&f);
+	CHECK_EQ(VALUES(value)[0], 1);
+	accel_graph_destroy(graph);
+	fixture_close(&f);
+}
+
 TEST(protocol, damaged_thunk_requests_leave_the_device_alive)
 {
 	const struct {
@@ -261,4 +295,65 @@ TEST(protocol, damaged_graphs_leave_the_device_alive)
 	}
 	CHECK(launched > 50 && launched < 1000);
 	fixture_close(&f);
+}
+
+/* Of the test's own, since the library would take what comes back on one of its own for a fault. */
+static struct accel_ring open_raw_queue(struct fixture *f, uint32_t depth, int doorbell, int line)
+{
+	accel_buffer *memory = fixture_buffer(f, NULL, accel_ring_size(depth));
+	struct request request = { .message = { .handle_count = 2,
+						.handles = { doorbell, line } } };
+
+	request.message.request = (struct accel_request){
+		ACCEL_REQUEST_QUEUE_CREATE,
+		ACCEL_INDEX_LIMIT + 500,
+		{ (uint32_t)memory->arena_id, 0, memory->offset, accel_ring_size(depth) },
+		.queue = { 1, depth },
+	};
+	CHECK_OK(request_call(f->device, &request, NULL));
+	return accel_ring_at(accel_buffer_data(memory), depth);
+}
+
+/* Answers any host step with whatever its reply holds. */
+static bool has_ended(struct accel_ring ring, uint64_t seq, int doorbell)
+{
+	accel_publish(&ring.header->host_replies[0].seq,
+		      accel_acquire(&ring.header->host_requests[0].ticket));
+	CHECK(!eventfd_write(doorbell, 1));
+	sched_yield();
+	return accel_acquire(&ring.header->done) == seq;
+}
+
+TEST(protocol, a_ring_full_of_noise_leaves_the_device_alive)
+{
+	const uint32_t depth = 4;
+	int doorbell = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+	int line = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+	struct accel_ring ring;
+	uint64_t next = 1;
+	struct fixture f;
+
+	fixture_open(&f, NULL);
+	ring = open_raw_queue(&f, depth, doorbell, line);
+	for (int round = 0; round < 500; round++) {
+		struct accel_slot *slot = &ring.slots[next & ring.mask];
+		uint32_t count = test_random() % (round % 2 ? 6 : UINT16_MAX + 1);
+		uint8_t flags = round % 8 ? test_random() % 8 : test_random();
+		uint64_t *words = (uint64_t *)ring.header;
+
+		for (size_t i = 0; i < accel_ring_size(depth) / sizeof(*words); i++)
+			accel_write_once(&words[i], test_random() | UINT64_C(1) << 63);
+		accel_write_once(&ring.header->held, 0);
+		slot->head.header = accel_header(test_random() % 9, flags | ACCEL_COMMAND_CLEAR,
+						 count, (uint32_t)test_random());
+		accel_publish(&slot->seq, next);
+		next += accel_slots_for(count < ACCEL_MAX_WORDS ? count : ACCEL_MAX_WORDS);
+		EVENTUALLY(has_ended(ring, next - 1, doorbell));
+	}
+	CHECK_OK(ask(f.device, (struct accel_request){ ACCEL_REQUEST_QUEUE_DESTROY,
+						       ACCEL_INDEX_LIMIT + 500 }));
+	CHECK_OK(fixture_run(&f, fixture_thunk(&f, "noop", "", NULL), NULL, 0));
+	fixture_close(&f);
+	close(doorbell);
+	close(line);
 }

@@ -3,7 +3,8 @@
  * The control channel, which creates and destroys objects. The device answers each request, in
  * order. Requests have one size; anything longer lies in an arena.
  *
- * The host destroys an object only when no unfinished command and no other object uses it.
+ * The host destroys an object only when no unfinished command uses it. The device refuses to
+ * destroy one that another object uses: a queue's arena, a thunk's module or a graph's thunk.
  */
 #ifndef ACCEL_CONTROL_H
 #define ACCEL_CONTROL_H
