@@ -14,6 +14,9 @@
  */
 #define RING_FLAGS (IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN)
 
+#define MAX_REPEATS 100
+#define REPEAT_PAUSE_NS 1000000
+
 int io_use_ring(struct io *io)
 {
 	struct io_uring *ring = malloc(sizeof(*ring));
@@ -224,12 +227,23 @@ static struct io_op *wait_in_poll(struct io *io)
 	return NULL;
 }
 
+/* A message that the kernel had no memory for is still whole, and giving up would cost a device. */
+static bool is_worth_repeating(const struct io_op *op)
+{
+	return (op->kind == IO_SEND || op->kind == IO_RECEIVE) &&
+	       (op->result == -ENOMEM || op->result == -ENOBUFS);
+}
+
 struct io_op *io_wait(struct io *io)
 {
-	struct io_op *op;
+	for (int repeats = 0;;) {
+		struct io_op *op = io->ring ? wait_on_ring(io) : wait_in_poll(io);
 
-	do
-		op = io->ring ? wait_on_ring(io) : wait_in_poll(io);
-	while (!op);
-	return op;
+		if (!op)
+			continue;
+		if (!is_worth_repeating(op) || repeats++ == MAX_REPEATS)
+			return op;
+		nanosleep(&(struct timespec){ .tv_nsec = REPEAT_PAUSE_NS }, NULL);
+		io_start(io, op);
+	}
 }

@@ -88,7 +88,8 @@ accel_status memfd_import(int fd, struct dma *dma)
 	int error;
 
 	if (fstat(fd, &info))
-		return fail(ACCEL_INVALID_ARGUMENT, "it is not open");
+		return errno == EBADF ? fail(ACCEL_INVALID_ARGUMENT, "it is not open")
+				      : fail_errno(errno, "cannot examine it");
 	/* Its owner could otherwise shrink it, and any access would be a SIGBUS. */
 	if (seals < 0 || !(seals & F_SEAL_SHRINK))
 		return fail(ACCEL_INVALID_ARGUMENT, "it is not a memfd with F_SEAL_SHRINK");
@@ -149,7 +150,9 @@ accel_status memfd_snapshot(const char *path, int *fd)
 
 	if (file < 0)
 		return fail_errno(errno, "cannot open it");
-	if (fstat(file, &info) || !S_ISREG(info.st_mode))
+	if (fstat(file, &info))
+		status = fail_errno(errno, "cannot examine it");
+	else if (!S_ISREG(info.st_mode))
 		status = fail(ACCEL_INVALID_ARGUMENT, "it is not a regular file");
 	else if ((uint64_t)info.st_size > MAX_SNAPSHOT)
 		status = fail(ACCEL_RESOURCE_EXHAUSTED, "it is larger than the limit of 4 GiB");

@@ -2,6 +2,7 @@
 /* An arena is a memfd of the host's, mapped whole, or anonymous memory of this process. */
 #include "ports/linux/linux.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -13,13 +14,18 @@ struct port_arena {
 };
 
 /* Touching a mapping past the end of its file is a SIGBUS. */
-static bool will_hold(int fd, uint64_t size)
+static accel_status check_memfd(int fd, uint64_t size, char *message)
 {
 	int seals = fcntl(fd, F_GET_SEALS);
-	struct stat info;
+	struct stat info = { 0 };
 
-	return seals >= 0 && seals & F_SEAL_SHRINK && !fstat(fd, &info) &&
-	       (uint64_t)info.st_size >= size;
+	if ((seals < 0 || fstat(fd, &info)) && errno != EBADF && errno != EINVAL)
+		return fail_errno(message, "examine an arena");
+	if (seals < 0 || !(seals & F_SEAL_SHRINK) || (uint64_t)info.st_size < size)
+		return fw_fail(message, ACCEL_INVALID_ARGUMENT,
+			       "the arena is not a sealed memfd of %llu bytes",
+			       (unsigned long long)size);
+	return ACCEL_OK;
 }
 
 static accel_status check_memory(const struct port *port, uint32_t kind, uint64_t size,
@@ -34,11 +40,7 @@ static accel_status check_memory(const struct port *port, uint32_t kind, uint64_
 		return ACCEL_OK;
 	if (port->handles_lost)
 		return need_handles(port, 1, message);
-	if (!will_hold(port->handles[0], size))
-		return fw_fail(message, ACCEL_INVALID_ARGUMENT,
-			       "the arena is not a sealed memfd of %llu bytes",
-			       (unsigned long long)size);
-	return ACCEL_OK;
+	return check_memfd(port->handles[0], size, message);
 }
 
 accel_status port_arena_open(struct port *port, uint32_t kind, uint64_t size,

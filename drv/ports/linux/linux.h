@@ -38,6 +38,9 @@ int take_handle(struct port *port, int index);
 #define fail_errno(message, what) \
 	fw_fail(message, ACCEL_RESOURCE_EXHAUSTED, "the device cannot %s: %m", what)
 
+/* In place of serve(), for a device that could not do `what`: tells the host why, until it goes. */
+void serve_refusals(int socket, const char *what, int error);
+
 /* Returns an errno. The thread can report a stack overflow. */
 int thread_start(pthread_t *thread, const char *name, void *(*fn)(void *), void *arg);
 

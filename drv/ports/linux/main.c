@@ -95,6 +95,7 @@ static void prepare_process(void)
 int main(int argc, char **argv)
 {
 	pthread_t control;
+	int error;
 	int type;
 
 	if (argc != 2 || getsockopt(ACCEL_CONTROL_FD, SOL_SOCKET, SO_TYPE, &type,
@@ -104,8 +105,11 @@ int main(int argc, char **argv)
 		return 2;
 	}
 	prepare_process();
-	if (thread_start(&control, "accel-control", control_main, NULL))
+	error = thread_start(&control, "accel-control", control_main, NULL);
+	if (error) {
+		serve_refusals(ACCEL_CONTROL_FD, "start a thread", error);
 		return 1;
+	}
 	wait_for_owner_to_go((pid_t)strtol(argv[1], NULL, 10));
 	_exit(0);
 }

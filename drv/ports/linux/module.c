@@ -41,23 +41,31 @@ static accel_status loader_failed(const char *name, char *message)
 }
 
 /* The loader would map what is missing, and die of SIGBUS. It reports all other damage itself. */
-static bool is_truncated(int fd)
+static accel_status check_whole(int fd, char *message)
 {
 	ElfW(Ehdr) header;
 	ElfW(Phdr) segment;
 	struct stat info;
+	ssize_t size = fstat(fd, &info) ? -1 : pread(fd, &header, sizeof(header), 0);
 
-	if (fstat(fd, &info) || pread(fd, &header, sizeof(header), 0) != sizeof(header) ||
-	    memcmp(header.e_ident, ELFMAG, SELFMAG) || header.e_phentsize != sizeof(segment))
-		return false;
+	if (size < 0)
+		return fail_errno(message, "read it");
+	if (size != sizeof(header) || memcmp(header.e_ident, ELFMAG, SELFMAG) ||
+	    header.e_phentsize != sizeof(segment))
+		return ACCEL_OK;
 	for (size_t i = 0; i < header.e_phnum; i++) {
-		off_t offset = (off_t)(header.e_phoff + i * sizeof(segment));
+		uint64_t offset = header.e_phoff + i * sizeof(segment);
 
-		if (pread(fd, &segment, sizeof(segment), offset) != sizeof(segment) ||
+		size = offset < (uint64_t)info.st_size
+			       ? pread(fd, &segment, sizeof(segment), (off_t)offset)
+			       : 0;
+		if (size < 0)
+			return fail_errno(message, "read it");
+		if (size != sizeof(segment) ||
 		    segment.p_offset + segment.p_filesz > (uint64_t)info.st_size)
-			return true;
+			return fw_fail(message, ACCEL_INVALID_ARGUMENT, "the file is truncated");
 	}
-	return false;
+	return ACCEL_OK;
 }
 
 /*
@@ -66,10 +74,11 @@ static bool is_truncated(int fd)
  */
 static accel_status load(struct port_module *module, const char *path, char *message)
 {
+	accel_status status = check_whole(module->fd, message);
 	void *original;
 
-	if (is_truncated(module->fd))
-		return fw_fail(message, ACCEL_INVALID_ARGUMENT, "the file is truncated");
+	if (status)
+		return status;
 	module->library = open_code(module, module->name);
 	if (module->library)
 		return ACCEL_OK;

@@ -19,6 +19,26 @@ static void close_handles(struct port *port)
 	}
 }
 
+/* Whether to repeat a call on the socket. If memory stays short, the host's requests time out. */
+static bool is_passing(ssize_t result)
+{
+	if (result >= 0 || (errno != EINTR && errno != ENOMEM && errno != ENOBUFS))
+		return false;
+	if (errno != EINTR)
+		usleep(1000);
+	return true;
+}
+
+static bool answer(int socket, const struct accel_reply *reply)
+{
+	ssize_t size;
+
+	do
+		size = send(socket, reply, sizeof(*reply), MSG_NOSIGNAL);
+	while (is_passing(size));
+	return size >= 0;
+}
+
 static bool receive(struct port *port, int socket, struct accel_request *request)
 {
 	_Alignas(struct cmsghdr) char control[CMSG_LEN(sizeof(port->handles))];
@@ -29,9 +49,13 @@ static bool receive(struct port *port, int socket, struct accel_request *request
 		.msg_control = control,
 		.msg_controllen = sizeof(control),
 	};
-	ssize_t size = TEMP_FAILURE_RETRY(recvmsg(socket, &message, MSG_CMSG_CLOEXEC));
-	struct cmsghdr *header = size > 0 ? CMSG_FIRSTHDR(&message) : NULL;
+	struct cmsghdr *header;
+	ssize_t size;
 
+	do
+		size = recvmsg(socket, &message, MSG_CMSG_CLOEXEC);
+	while (is_passing(size));
+	header = size > 0 ? CMSG_FIRSTHDR(&message) : NULL;
 	memset(port->handles, -1, sizeof(port->handles));
 	if (header && header->cmsg_level == SOL_SOCKET && header->cmsg_type == SCM_RIGHTS)
 		memcpy(port->handles, CMSG_DATA(header), header->cmsg_len - CMSG_LEN(0));
@@ -108,6 +132,21 @@ accel_status port_start(struct port *port, const struct accel_request *hello,
 	return ACCEL_OK;
 }
 
+void serve_refusals(int socket, const char *what, int error)
+{
+	struct accel_request request;
+	struct port port;
+
+	while (receive(&port, socket, &request)) {
+		struct accel_reply reply = { request.op, request.id };
+
+		errno = error;
+		reply.status = fail_errno(reply.message, what);
+		close_handles(&port);
+		answer(socket, &reply);
+	}
+}
+
 struct fw *serve(struct port *port, int socket)
 {
 	struct fw *fw = fw_create(port);
@@ -115,10 +154,12 @@ struct fw *serve(struct port *port, int socket)
 	struct accel_reply reply;
 
 	*port = (struct port){ .service_line = -1 };
+	if (!fw)
+		serve_refusals(socket, "start its firmware", ENOMEM);
 	while (fw && receive(port, socket, &request)) {
 		fw_control(fw, &request, &reply);
 		close_handles(port);
-		if (TEMP_FAILURE_RETRY(send(socket, &reply, sizeof(reply), MSG_NOSIGNAL)) < 0)
+		if (!answer(socket, &reply))
 			break;
 	}
 	return fw;
