@@ -52,7 +52,17 @@ $(O)/tests/accelctl: $(call objects,tests/faults/system.c)
 $(O)/tests/accelctl: $(call objects,tests/accelctl/*.c) $(HARNESS_OBJS) $(RUNTIME) $(O)/bin/accelctl
 	$(call link_test,$(USE_LIB) $(call pkg_libs,jansson))
 
-SUITES := unit conformance faults accelctl
+# It replaces malloc(), in itself and in its devices.
+$(O)/tests/scarcity: $(call objects,tests/scarcity/*.c tests/faults/system.c) $(HARNESS_OBJS) \
+		$(RUNTIME) $(O)/tests/scarce-heap.so
+	$(call link_test,$(USE_LIB))
+
+$(O)/tests/scarce-heap.so: $(call objects,tests/scarcity/heap.c)
+	$(say) LD $@
+	@mkdir -p $(@D)
+	$(Q)$(LINK) -shared -o $@ $<
+
+SUITES := unit conformance faults accelctl $(if $(filter tsan,$(SANITIZE)),,scarcity)
 
 .PHONY: test test-programs
 .SECONDARY: $(call objects,tests/modules/*.c)

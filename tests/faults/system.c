@@ -30,7 +30,7 @@ static int install_filter(struct sock_filter *code, size_t length, unsigned flag
 	return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program);
 }
 
-static void filter_syscall(long number, unsigned action)
+static int filter_syscall(long number, unsigned action, unsigned flags)
 {
 	struct sock_filter code[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
@@ -39,18 +39,23 @@ static void filter_syscall(long number, unsigned action)
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
 
-	if (install_filter(code, ARRAY_SIZE(code), SECCOMP_FILTER_FLAG_TSYNC))
+	return install_filter(code, ARRAY_SIZE(code), flags);
+}
+
+static void filter_all_threads(long number, unsigned action)
+{
+	if (filter_syscall(number, action, SECCOMP_FILTER_FLAG_TSYNC))
 		test_skip("seccomp filters are not available");
 }
 
 void deny_syscall(long number, int error)
 {
-	filter_syscall(number, SECCOMP_RET_ERRNO | (unsigned)error);
+	filter_all_threads(number, SECCOMP_RET_ERRNO | (unsigned)error);
 }
 
 void kill_on_syscall(long number)
 {
-	filter_syscall(number, SECCOMP_RET_KILL_PROCESS);
+	filter_all_threads(number, SECCOMP_RET_KILL_PROCESS);
 }
 
 int intercept_syscalls(void)
@@ -58,6 +63,11 @@ int intercept_syscalls(void)
 	struct sock_filter code[] = { BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF) };
 
 	return install_filter(code, 1, SECCOMP_FILTER_FLAG_NEW_LISTENER);
+}
+
+int intercept_syscall(long number)
+{
+	return filter_syscall(number, SECCOMP_RET_USER_NOTIF, SECCOMP_FILTER_FLAG_NEW_LISTENER);
 }
 
 void own_mounts(void)

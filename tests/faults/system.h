@@ -22,6 +22,7 @@ void kill_on_syscall(long number);
 
 /* Returns an fd on which each system call of this thread waits to be let through, or -1. */
 int intercept_syscalls(void);
+int intercept_syscall(long number);
 
 /* Gives this process a mount table of its own, or skips the test. */
 void own_mounts(void);
