@@ -10,7 +10,8 @@
 #include <unistd.h>
 
 #define CALLS 1000
-#define PATIENCE_MS ((int)(PATIENCE / ACCEL_MILLISECOND))
+#define PATIENCE_MS \
+	(PATIENCE / ACCEL_MILLISECOND < INT32_MAX ? (int)(PATIENCE / ACCEL_MILLISECOND) : -1)
 
 static struct journal {
 	atomic_int count;

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "validate/devices.h"
 
-#include <accel/accel.h>
+#include "harness/test.h"
+
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -51,7 +52,12 @@ static void describe(accel_device *device, char *text, size_t size)
 accel_status __wrap_accel_device_open(const char *name, const accel_device_options *options,
 				      accel_device **device)
 {
-	accel_status status = __real_accel_device_open(name, options, device);
+	/* The library's own limits must grow with --timeout too, or a slow device would meet them.
+	 */
+	accel_device_options patient = { sizeof(patient), .control_timeout_ns = PATIENCE,
+					 .close_timeout_ns = PATIENCE,
+					 .watchdog_ns = 2 * PATIENCE };
+	accel_status status = __real_accel_device_open(name, options ?: &patient, device);
 
 	pthread_mutex_lock(&lock);
 	if (!status && !swap(NULL, *device))
