@@ -77,6 +77,7 @@ static enum fw_step conclude(struct fw_queue *queue, accel_status status)
 	if (status < 0)
 		return status == FW_PENDING ? FW_EMPTY : FW_PARKED;
 	queue->resume = NULL;
+	fw_queue_show(queue, 0);
 	/* Before its end shows, so that whoever has waited for it finds the record. */
 	if (queue->began)
 		fw_trace_command(queue, status);

@@ -3,7 +3,9 @@
 #ifndef TRANSPORT_CHILD_H
 #define TRANSPORT_CHILD_H
 
-#include <accel/status.h>
+#include "transport/image.h"
+#include "transport/transport.h"
+
 #include <stdio.h>
 #include <string.h>
 #include <sys/types.h>
@@ -16,10 +18,10 @@ struct child {
 /* The full path, in path[PATH_MAX], of one of the files that are installed with the library. */
 accel_status locate(const char *name, char *path);
 
-accel_status child_start(struct child *child, const char *path, int socket);
+accel_status child_start(struct child *child, const struct image *image, int socket);
 
 /* Kills and reaps it. Says how it ended, or leaves "" if someone else collected that. */
-void child_stop(struct child *child, char *how, size_t size);
+void child_stop(struct child *child, struct ending *ending);
 
 static inline void describe_signal(int signal, char *text, size_t size)
 {

@@ -6,18 +6,18 @@
 #include "transport/fd.h"
 #include "transport/memfd.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 struct process {
 	struct transport base;
+	struct image image;
 	struct child child;
 	int socket;
 
 	struct io_op send;
 	struct io_op receive;
-	struct io_op service;
+
 	struct io_op exit;
 
 	/* What send and receive point at. */
@@ -37,31 +37,10 @@ static void process_close(struct transport *transport)
 {
 	struct process *process = process_of(transport);
 
-	fd_close(&process->child.pidfd);
-	fd_close(&process->socket);
+	image_close(&process->image);
 	fd_close(&transport->service_line);
 	memfd_free(&transport->page);
 	free(process);
-}
-
-static accel_status start(struct process *process)
-{
-	char path[PATH_MAX];
-	int pair[2];
-	accel_status status =
-		locate("accel-soft", path) ?: locate("builtin.so", process->base.builtin_module);
-
-	if (status)
-		return status;
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair))
-		return fail_errno(errno, "cannot create a socket");
-	process->socket = fd_above_stdio(pair[0]);
-	if (process->socket < 0)
-		status = fail_errno(errno, "cannot create a socket");
-	else
-		status = child_start(&process->child, path, pair[1]);
-	close(pair[1]);
-	return status;
 }
 
 static void prepare_ops(struct process *p)
@@ -72,8 +51,30 @@ static void prepare_ops(struct process *p)
 		p->headers[i] = (struct msghdr){ .msg_iov = &p->vectors[i], .msg_iovlen = 1 };
 	p->send = (struct io_op){ IO_SEND, p->socket, &p->headers[0], NEVER };
 	p->receive = (struct io_op){ IO_RECEIVE, p->socket, &p->headers[1], NEVER };
-	p->service = (struct io_op){ IO_EVENT, p->base.service_line, NULL, NEVER };
 	p->exit = (struct io_op){ IO_POLL, p->child.pidfd, NULL, NEVER };
+}
+
+static accel_status process_start(struct transport *transport)
+{
+	struct process *process = process_of(transport);
+	accel_status status;
+	int pair[2];
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair))
+		return fail_errno(errno, "cannot create a socket");
+	process->socket = fd_above_stdio(pair[0]);
+	if (process->socket < 0)
+		status = fail_errno(errno, "cannot create a socket");
+	else
+		status = child_start(&process->child, &process->image, pair[1]);
+	close(pair[1]);
+	if (status) {
+		fd_close(&process->socket);
+		return status;
+	}
+	transport->pid = process->child.pid;
+	prepare_ops(process);
+	return ACCEL_OK;
 }
 
 static accel_status process_open(struct transport **transport)
@@ -84,8 +85,7 @@ static accel_status process_open(struct transport **transport)
 	if (!process)
 		return fail_no_memory();
 	process->base.ops = &process_transport;
-	process->socket = -1;
-	process->child.pidfd = -1;
+	process->image.fd = -1;
 	process->base.service_line = event_create();
 	if (process->base.service_line < 0)
 		status = fail_errno(errno, "cannot create an eventfd");
@@ -93,15 +93,15 @@ static accel_status process_open(struct transport **transport)
 		status = memfd_alloc("accel-device", sizeof(struct accel_device_page), 0,
 				     &process->base.page);
 	if (!status)
-		status = start(process);
-	if (status) {
+		status = locate("accel-soft", process->image.path)
+				 ?: locate("builtin.so", process->base.builtin_module);
+	if (!status)
+		status = image_open(&process->image) ?: process_start(&process->base);
+	if (status)
 		process_close(&process->base);
-		return status;
-	}
-	process->base.pid = process->child.pid;
-	prepare_ops(process);
-	*transport = &process->base;
-	return ACCEL_OK;
+	else
+		*transport = &process->base;
+	return status;
 }
 
 static accel_status process_alloc(struct transport *transport, enum dma_use use, uint64_t size,
@@ -160,8 +160,6 @@ static enum transport_event process_next(struct transport *transport, struct io 
 	struct process *process = process_of(transport);
 	struct io_op *op;
 
-	if (!process->service.busy)
-		io_start(io, &process->service);
 	if (!process->receive.busy)
 		io_start(io, &process->receive);
 	/* The socket alone would miss the end if a kernel, or the host, forked at the wrong time.
@@ -172,8 +170,8 @@ static enum transport_event process_next(struct transport *transport, struct io 
 		op = io_wait(io);
 	while (op == &process->send && op->result == sizeof(process->request));
 
-	if (op == &process->service)
-		return TRANSPORT_SERVICE;
+	if (op != &process->send && op != &process->receive && op != &process->exit)
+		return TRANSPORT_OTHER;
 	/* A reply to a request that has not gone out yet is as bad as one of the wrong size. */
 	if (op != &process->receive || op->result != sizeof(*reply) || process->send.busy)
 		return TRANSPORT_GONE;
@@ -186,45 +184,19 @@ static void process_hang_up(struct transport *transport)
 	shutdown(process_of(transport)->socket, SHUT_WR);
 }
 
-/* The record is the device's word, so nothing in it is taken to be well formed. */
-static void explain(const struct process *process, const char *end, char *how, size_t size)
-{
-	const struct accel_device_page *page = process->base.page.base;
-	/* Pairs with the device's publishing of the record. */
-	bool valid = accel_acquire(&page->crash.valid);
-	struct accel_crash crash = page->crash;
-	char culprit[sizeof(crash.target) + 16] = "";
-	char address[40] = "";
-	char signal[32];
-
-	crash.target[sizeof(crash.target) - 1] = '\0';
-	if (valid && crash.target[0])
-		snprintf(culprit, sizeof(culprit), " in kernel '%s'", crash.target);
-	if (crash.has_address)
-		snprintf(address, sizeof(address), " at address 0x%llx",
-			 (unsigned long long)crash.address);
-	describe_signal((int)crash.signal, signal, sizeof(signal));
-
-	if (valid && crash.signal)
-		snprintf(how, size, "its process crashed%s with %s%s", culprit, signal, address);
-	else
-		snprintf(how, size, "its process %s%s", end[0] ? end : "ended", culprit);
-}
-
-static void process_stop(struct transport *transport, struct io *io, char *how, size_t size)
+static void process_stop(struct transport *transport, struct io *io, struct ending *ending)
 {
 	struct process *process = process_of(transport);
-	char end[64];
 
-	child_stop(&process->child, end, sizeof(end));
-	explain(process, end, how, size);
+	child_stop(&process->child, ending);
+	transport->pid = 0;
 
 	/* Now every op has a reason to end. */
 	shutdown(process->socket, SHUT_RDWR);
-	event_raise(transport->service_line);
-	while (process->send.busy || process->receive.busy || process->service.busy ||
-	       process->exit.busy)
+	while (process->send.busy || process->receive.busy || process->exit.busy)
 		io_wait(io);
+	fd_close(&process->child.pidfd);
+	fd_close(&process->socket);
 }
 
 const struct transport_ops process_transport = {
@@ -239,4 +211,5 @@ const struct transport_ops process_transport = {
 	.next = process_next,
 	.hang_up = process_hang_up,
 	.stop = process_stop,
+	.restart = process_start,
 };

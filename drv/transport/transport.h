@@ -35,15 +35,21 @@ struct message {
 
 enum transport_event {
 	TRANSPORT_REPLY,
-	TRANSPORT_SERVICE, /* the service line was raised */
+	TRANSPORT_OTHER, /* an op that is not the transport's has ended */
 	TRANSPORT_GONE,
+};
+
+/* How a device ended, as far as its transport knows. */
+struct ending {
+	char how[64]; /* "its process was killed by SIGKILL"; or "" */
+	bool halted;  /* something outside it had kept it from running */
 };
 
 struct transport {
 	const struct transport_ops *ops;
 	struct dma page;  /* a struct accel_device_page */
 	int service_line; /* an event, which the host raises too */
-	pid_t pid;
+	_Atomic pid_t pid;
 	char builtin_module[PATH_MAX];
 };
 
@@ -71,8 +77,11 @@ struct transport_ops {
 	/* Asks the device to go. */
 	void (*hang_up)(struct transport *transport);
 
-	/* Returns when the device can touch no memory any more, and says how it ended. */
-	void (*stop)(struct transport *transport, struct io *io, char *how, size_t size);
+	/* Returns when the device can touch no memory any more. Others' ops may end meanwhile. */
+	void (*stop)(struct transport *transport, struct io *io, struct ending *ending);
+
+	/* After stop: a fresh device with no objects. The memory, the page and the lines stay. */
+	accel_status (*restart)(struct transport *transport);
 };
 
 /* Ends with NULL. The first is the default. */

@@ -14,6 +14,9 @@
 
 #define DEFAULT_CONTROL_TIMEOUT (30 * ACCEL_SECOND)
 #define DEFAULT_CLOSE_TIMEOUT (2 * ACCEL_SECOND)
+#define DEFAULT_WATCHDOG (60 * ACCEL_SECOND)
+#define DEFAULT_MAX_BACKOFF (2 * ACCEL_SECOND)
+#define DEFAULT_CRASH_LIMIT 3
 
 /* For those of the work that closing cancelled. One may want a lock that the closer holds. */
 #define LAST_CALLBACKS_TIMEOUT ACCEL_SECOND
@@ -27,13 +30,18 @@ static void device_free(accel_device *device)
 
 	if (device->transport)
 		device->transport->ops->close(device->transport);
-	for (int kind = 0; kind < OBJECT_KIND_COUNT; kind++)
+	for (int kind = 0; kind < OBJECT_KIND_COUNT; kind++) {
+		free(device->ids[kind].objects);
 		free(device->ids[kind].free);
+	}
+	watchdog_close(&device->watchdog);
+	ranges_free(&device->lost);
 	free(device->debug.incident);
 	handles_bequeath(&device->pools);
 	pthread_cond_destroy(&device->staging.returned);
 	pthread_cond_destroy(&device->executor.posted);
 	pthread_cond_destroy(&device->workers.posted);
+	pthread_mutex_destroy(&device->cause_lock);
 	pthread_mutex_destroy(&device->lock);
 	free(device);
 }
@@ -61,6 +69,8 @@ void device_unlock(accel_device *device)
 		struct object *object = garbage;
 
 		garbage = object->next_garbage;
+		free(object->description);
+		free(object->refusal);
 		object->type->free(object);
 	}
 	device_drop(device, count);
@@ -68,16 +78,53 @@ void device_unlock(accel_device *device)
 
 accel_status device_refuse(const accel_device *device)
 {
+	pthread_mutex_t *cause_lock = device ? (pthread_mutex_t *)&device->cause_lock : NULL;
+
 	if (!device)
 		return fail(ACCEL_INVALID_ARGUMENT, "the device is NULL");
 	if (device_inherited(device))
 		return fail(ACCEL_FAILED_PRECONDITION,
 			    "device '%s' was opened before fork(); open another in the child",
 			    device->name.text);
-	/* Pairs with the store in the service thread's end_device(). */
-	if (atomic_load_explicit(&device->state, memory_order_acquire) == ACCEL_DEVICE_LOST)
-		return fail(ACCEL_DEVICE_LOST, "%s", device->cause);
-	return fail(ACCEL_FAILED_PRECONDITION, "device '%s' has been closed", device->name.text);
+	if (atomic_load(&device->state) == ACCEL_FAILED_PRECONDITION)
+		return fail(ACCEL_FAILED_PRECONDITION, "device '%s' has been closed",
+			    device->name.text);
+	pthread_mutex_lock(cause_lock);
+	error_set("%s", device->cause);
+	pthread_mutex_unlock(cause_lock);
+	return ACCEL_DEVICE_LOST;
+}
+
+struct sleeper {
+	struct list link;
+	struct sleep sleep;
+};
+
+accel_status device_await(accel_device *device, uint64_t deadline,
+			  bool (*done)(const accel_device *device, const void *context),
+			  const void *context)
+{
+	struct sleeper sleeper = { .sleep.deadline = deadline };
+	accel_status status = ACCEL_OK;
+
+	list_append(&device->sleepers, &sleeper.link);
+	while (!status && !done(device, context)) {
+		device_unlock(device);
+		status = sleep_until_woken(&sleeper.sleep);
+		device_lock(device);
+	}
+	list_remove(&sleeper.link);
+	device_unlock(device);
+	sleep_end(&sleeper.sleep);
+	device_lock(device);
+	return status;
+}
+
+void device_wake_sleepers(const accel_device *device)
+{
+	for (struct list *link = device->sleepers.next; link != &device->sleepers;
+	     link = link->next)
+		sleep_wake(&container_of(link, struct sleeper, link)->sleep);
 }
 
 void device_fault(accel_device *device, const char *what)
@@ -100,6 +147,11 @@ static accel_status choose_io(accel_device *device)
 	return ACCEL_OK;
 }
 
+static void greeted(struct request *request, struct accel_reply *reply)
+{
+	container_of(request, accel_device, hello)->recovery.possible = reply && !reply->status;
+}
+
 static accel_status greet(accel_device *device)
 {
 	struct accel_reply *reply = &device->greeting;
@@ -120,6 +172,7 @@ static accel_status greet(accel_device *device)
 		.handle_count = 2,
 		.handles = { device->transport->page.handle, device->transport->service_line },
 	};
+	device->hello.ended = greeted;
 	status = request_call(device, &device->hello, reply);
 	if (status)
 		return status;
@@ -133,8 +186,17 @@ static accel_status greet(accel_device *device)
 	return ACCEL_OK;
 }
 
-static accel_device *device_new(const struct device_name *name, const accel_device_options *options,
-				const struct placement *placement)
+static void set_options(accel_device_options *to, const accel_device_options *from)
+{
+	*to = *from;
+	to->control_timeout_ns = from->control_timeout_ns ?: DEFAULT_CONTROL_TIMEOUT;
+	to->close_timeout_ns = from->close_timeout_ns ?: DEFAULT_CLOSE_TIMEOUT;
+	to->watchdog_ns = from->watchdog_ns ?: DEFAULT_WATCHDOG;
+	to->max_backoff_ns = from->max_backoff_ns ?: DEFAULT_MAX_BACKOFF;
+	to->crash_limit = from->crash_limit ?: DEFAULT_CRASH_LIMIT;
+}
+
+static accel_device *device_new(const struct device_name *name, const struct placement *placement)
 {
 	static atomic_uint opened;
 	accel_device *device = calloc(1, sizeof(*device));
@@ -144,18 +206,20 @@ static accel_device *device_new(const struct device_name *name, const accel_devi
 	device->number = ++opened;
 	device->name = *name;
 	device->placement = *placement;
-	device->options.control_timeout_ns = options->control_timeout_ns ?: DEFAULT_CONTROL_TIMEOUT;
-	device->options.close_timeout_ns = options->close_timeout_ns ?: DEFAULT_CLOSE_TIMEOUT;
+	set_options(&device->options, &name->options);
+	device->watchdog.timer = -1;
 	device->generation = fork_watch();
 	device->holds = 1;
 	pthread_mutex_init(&device->lock, NULL);
+	pthread_mutex_init(&device->cause_lock, NULL);
 	list_init(&device->requests);
+	list_init(&device->objects);
+	list_init(&device->sleepers);
 	list_init(&device->executor.ready);
 	pthread_cond_init(&device->executor.posted, NULL);
 	list_init(&device->workers.tasks);
 	pthread_cond_init(&device->workers.posted, NULL);
-	pools_init(&device->pools, name->memory_limit ?: options->memory_limit,
-		   placement->capacity);
+	pools_init(&device->pools, name->options.memory_limit, placement->capacity);
 	pthread_cond_init(&device->staging.returned, NULL);
 	return device;
 }
@@ -178,10 +242,12 @@ static accel_status start(accel_device *device)
 	status = placement_bind(&device->placement, device->transport->page.base,
 				device->transport->page.size);
 	if (!status)
+		status = ranges_init(&device->lost) ?: watchdog_open(device);
+	if (!status)
 		status = thread_spawn(&device->service, "accel-service", service_main, device);
 	if (status)
-		device->transport->ops->stop(device->transport, &(struct io){ 0 }, device->cause,
-					     sizeof(device->cause));
+		device->transport->ops->stop(device->transport, &(struct io){ 0 },
+					     &(struct ending){ 0 });
 	return status;
 }
 
@@ -190,35 +256,22 @@ static void on_drained(struct usage *drain)
 	drain->device->drained = true;
 }
 
-/* Called and returns with the lock held. A signal ends it too. */
-static void await_quiet(accel_device *device, uint64_t deadline)
+static bool is_quiet(const accel_device *device, const void *context)
 {
-	struct sleep sleep = { deadline };
-	accel_status status = ACCEL_OK;
-
-	device->closer = &sleep;
-	while (!status && !(device->ended && executor_quiet(device) && !device->workers.busy)) {
-		device_unlock(device);
-		status = sleep_until_woken(&sleep);
-		device_lock(device);
-	}
-	device->closer = NULL;
-	device_unlock(device);
-	sleep_end(&sleep);
-	device_lock(device);
+	return device->ended && executor_quiet(device) && !device->workers.busy;
 }
 
 static void shut_down(accel_device *device, uint64_t timeout)
 {
 	NO_CANCELLING;
 
-	atomic_compare_exchange_strong(&device->state, &(accel_status){ ACCEL_OK },
-				       ACCEL_FAILED_PRECONDITION);
 	device_lock(device);
+	device->state = ACCEL_FAILED_PRECONDITION;
 	device->drain.queues = UINT64_MAX;
 	usage_retire(&device->drain, device, on_drained);
 	device_wake_service(device);
-	await_quiet(device, deadline_after(now_ns(), timeout));
+	/* A signal ends these waits too. */
+	device_await(device, deadline_after(now_ns(), timeout), is_quiet, NULL);
 	device->stop_now = true;
 	device_wake_service(device);
 	device_unlock(device);
@@ -226,7 +279,7 @@ static void shut_down(accel_device *device, uint64_t timeout)
 	collector_remove_device(device);
 
 	device_lock(device);
-	await_quiet(device, now_ns() + LAST_CALLBACKS_TIMEOUT);
+	device_await(device, now_ns() + LAST_CALLBACKS_TIMEOUT, is_quiet, NULL);
 	module_drop(device->builtin);
 	device->builtin = NULL;
 	lanes_stop(device);
@@ -257,7 +310,7 @@ accel_status accel_device_open(const char *name, const accel_device_options *opt
 	status = placement_init(&placement, parsed.numa);
 	if (status)
 		goto failed;
-	opened = device_new(&parsed, &known, &placement);
+	opened = device_new(&parsed, &placement);
 	if (!opened)
 		return fail_no_memory();
 

@@ -8,12 +8,16 @@
 
 #include "core/executor.h"
 #include "core/name.h"
+#include "core/recovery.h"
+#include "core/thread.h"
 #include "core/watch.h"
+#include "core/watchdog.h"
 #include "core/workers.h"
 #include "debug/debug.h"
 #include "memory/lane.h"
 #include "memory/placement.h"
 #include "memory/pools.h"
+#include "memory/ranges.h"
 #include "profiler/source.h"
 #include "transport/clock.h"
 #include "transport/error.h"
@@ -25,7 +29,7 @@
 #include <pthread.h>
 
 struct accel_device {
-	/* ACCEL_OK while it takes work. Every submit reads these two. */
+	/* ACCEL_OK while it takes work, as in a restart. Every submit reads these two. */
 	_Atomic accel_status state;
 	unsigned generation;
 
@@ -43,11 +47,14 @@ struct accel_device {
 	pthread_t service;
 
 	atomic_size_t holds;	     /* the owner's, and one for each object */
-	_Atomic(const char *) fault; /* how the device broke the protocol, if it has */
-	char cause[ERROR_SIZE];	     /* why it was lost; published by state */
+	_Atomic(const char *) fault; /* why the host is about to stop it, if it is */
+
+	pthread_mutex_t cause_lock;	/* taken after any other */
+	char cause[ACCEL_MESSAGE_SIZE]; /* of the latest fault */
 
 	pthread_mutex_t lock;
 	struct list requests; /* the oldest has been sent, or is about to be */
+	struct list objects;  /* that the device has, the oldest first */
 	struct object *garbage;
 	struct ids ids[OBJECT_KIND_COUNT];
 	struct pools pools;
@@ -55,12 +62,15 @@ struct accel_device {
 	struct debug debug;
 	accel_module *builtin;
 	bool stop_now;	      /* closing has run out of patience */
-	struct sleep *closer; /* wants to hear when the service thread or the callbacks are done */
+	struct list sleepers; /* in device_await() */
 	struct executor executor;
 	struct workers workers;
 	struct usage drain;
 	bool drained;
-	accel_status ended; /* once the device has stopped: the status of the work that it left */
+	bool ended; /* for good */
+	struct recovery recovery;
+	struct watchdog watchdog;
+	struct ranges lost; /* see loss.c */
 	accel_queue *queues[ACCEL_MAX_QUEUES];
 
 	struct source source; /* the collector's */
@@ -75,6 +85,7 @@ static inline bool device_inherited(const accel_device *device)
 	return device->generation != fork_generation;
 }
 
+/* Says that it is NULL, inherited or closed, or else how it was last lost. */
 __attribute__((cold)) accel_status device_refuse(const accel_device *device);
 
 /* Fails unless the device takes work. */
@@ -107,20 +118,19 @@ static inline void device_wake_service(const accel_device *device)
 	event_raise(device->transport->service_line);
 }
 
-static inline void device_wake_closer(const accel_device *device)
-{
-	if (device->closer)
-		sleep_wake(device->closer);
-}
+/* Called and returns with the lock held. Fails as sleep_until_woken() does, unless done() holds. */
+accel_status device_await(accel_device *device, uint64_t deadline,
+			  bool (*done)(const accel_device *device, const void *context),
+			  const void *context);
 
-/* The device wrote something impossible, and will be stopped. Takes no lock. */
+/* Under the lock: has those who are in device_await() look again. */
+void device_wake_sleepers(const accel_device *device);
+
+/* Has the device stopped, for a reason that stays in memory. Takes no lock. */
 __attribute__((cold)) void device_fault(accel_device *device, const char *what);
 
-/* The body of the thread that talks to the device. It returns when the device has stopped. */
+/* The body of the thread that talks to the device. It returns when the device has been closed. */
 void *service_main(void *arg);
-
-/* Starts a thread of the library's own, which takes none of the host's signals. */
-accel_status thread_spawn(pthread_t *thread, const char *name, void *(*fn)(void *), void *arg);
 
 /* A fence for the caller: cleared first, if it is wanted at all. */
 static inline void fence_clear(accel_fence *fence)

@@ -42,7 +42,7 @@ static void run_strand(accel_device *device)
 	executor->busy--;
 	executor->idle++;
 	queue_drop_locked(queue);
-	device_wake_closer(device);
+	device_wake_sleepers(device);
 
 	/* Frees the queue if that was its last hold, which waiting on the lock would not. */
 	device_unlock(device);
@@ -75,16 +75,11 @@ static void *executor_main(void *arg)
 
 static accel_status add_thread(accel_device *device)
 {
-	pthread_t thread;
-	accel_status status = thread_spawn(&thread, "accel-callback", executor_main, device);
+	accel_status status = thread_spawn_for(device, "accel-callback", executor_main);
 
-	if (status)
-		return status;
-	pthread_detach(thread);
-	device_hold(device);
-	device->executor.threads++;
-	device->executor.idle++;
-	return ACCEL_OK;
+	device->executor.threads += !status;
+	device->executor.idle += !status;
+	return status;
 }
 
 accel_status executor_promise(accel_device *device)

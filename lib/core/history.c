@@ -36,14 +36,16 @@ void history_resume(struct history *history, uint64_t seq)
 		nth(history, history->count - 1)->last = seq - 1;
 }
 
-void history_fail(struct history *history, uint64_t seq, accel_status status, const char *message)
+void history_fail(struct history *history, uint64_t first, uint64_t through, accel_status status,
+		  const char *message)
 {
 	struct failure *failure = nth(history, history->count);
 
-	history_resume(history, seq);
+	history_resume(history, first);
 	if (history->count++ >= history->capacity)
 		history->forgotten = failure->last;
-	failure->first = seq;
+	failure->first = first;
+	failure->through = through;
 	failure->last = STILL_FAILING;
 	failure->status = status;
 	text_from_device(failure->message, message, sizeof(failure->message));
@@ -82,7 +84,7 @@ accel_status history_judge(const struct history *history, uint64_t seq, char *me
 	if (!failure)
 		return ACCEL_OK;
 	snprintf(message, ERROR_SIZE, "%s%s",
-		 seq == failure->first ? "" : "not run, as earlier work on the queue failed: ",
+		 seq <= failure->through ? "" : "not run, as earlier work on the queue failed: ",
 		 failure->message);
-	return seq == failure->first ? failure->status : ACCEL_ABORTED;
+	return seq <= failure->through ? failure->status : ACCEL_ABORTED;
 }

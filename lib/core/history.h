@@ -7,9 +7,10 @@
 
 #define STILL_FAILING UINT64_MAX
 
-/* Command `first` failed, and those after it up to `last` were aborted. */
+/* Commands `first` to `through` failed, and those after them up to `last` were aborted. */
 struct failure {
 	uint64_t first;
+	uint64_t through;
 	uint64_t last;
 	accel_status status;
 	char message[ACCEL_MESSAGE_SIZE];
@@ -28,8 +29,9 @@ void history_destroy(struct history *history);
 /* Command seq ran again, after any failure before it. seq only grows. */
 void history_resume(struct history *history, uint64_t seq);
 
-/* Command seq failed. message is in shared memory. */
-void history_fail(struct history *history, uint64_t seq, accel_status status, const char *message);
+/* These commands failed. message may be in shared memory. */
+void history_fail(struct history *history, uint64_t first, uint64_t through, accel_status status,
+		  const char *message);
 
 /* The highest command that has not succeeded, or STILL_FAILING, or 0. */
 uint64_t history_last_failed(const struct history *history);

@@ -104,6 +104,35 @@ static accel_status parse_numa_mode(const char *value, bool *strict)
 		    value);
 }
 
+static accel_status parse_time(const char *key, const char *value, uint64_t *ns)
+{
+	uint32_t ms = 0;
+	accel_status status = parse_number(key, value, 0, UINT32_MAX, &ms);
+
+	/* In the options, 0 would mean the default. */
+	*ns = ms * ACCEL_MILLISECOND ?: 1;
+	return status;
+}
+
+static accel_status parse_watchdog(const char *key, const char *value, uint64_t *ns)
+{
+	*ns = ACCEL_FOREVER;
+	if (!strcmp(value, "off") || (!parse_time(key, value, ns) && *ns > 1))
+		return ACCEL_OK;
+	return fail(ACCEL_INVALID_ARGUMENT, "%s is '%s', but must be off or a number above 0", key,
+		    value);
+}
+
+static accel_status parse_flag(const char *key, const char *value, const char *without,
+			       const char *with, uint32_t flag, uint32_t *flags)
+{
+	*flags = strcmp(value, with) ? *flags & ~flag : *flags | flag;
+	if (*flags & flag || !strcmp(value, without))
+		return ACCEL_OK;
+	return fail(ACCEL_INVALID_ARGUMENT, "%s is '%s', but must be %s or %s", key, value, without,
+		    with);
+}
+
 static accel_status parse_option(char *option, struct device_name *name)
 {
 	const char *key = strsep(&option, "=");
@@ -111,25 +140,38 @@ static accel_status parse_option(char *option, struct device_name *name)
 
 	if (!strcmp(key, "inject"))
 		return inject_parse(value, name->injections);
+	if (!strcmp(key, "backoff_ms"))
+		return parse_time(key, value, &name->options.max_backoff_ns);
+	if (!strcmp(key, "crash_limit"))
+		return parse_number(key, value, 1, UINT32_MAX, &name->options.crash_limit);
 	if (!strcmp(key, "io"))
 		return parse_io(value, &name->io);
 	if (!strcmp(key, "memory"))
 		return parse_memory(value, &name->discrete);
 	if (!strcmp(key, "memory_limit"))
-		return parse_size(key, value, &name->memory_limit);
+		return parse_size(key, value, &name->options.memory_limit);
 	if (!strcmp(key, "node"))
 		return parse_node(key, value, &name->numa.device_node);
 	if (!strcmp(key, "numa"))
 		return parse_numa(value, &name->numa);
 	if (!strcmp(key, "numa_mode"))
 		return parse_numa_mode(value, &name->numa.strict);
+	if (!strcmp(key, "restart"))
+		return parse_flag(key, value, "auto", "manual", ACCEL_DEVICE_MANUAL_RESTART,
+				  &name->options.flags);
+	if (!strcmp(key, "watchdog_ms"))
+		return parse_watchdog(key, value, &name->options.watchdog_ns);
+	if (!strcmp(key, "writable"))
+		return parse_flag(key, value, "keep", "lose", ACCEL_DEVICE_LOSE_WRITABLE,
+				  &name->options.flags);
 	if (!strcmp(key, "threads"))
 		return parse_number(key, value, 1, MAX_THREADS, &name->threads);
 	if (!strcmp(key, "spin_us"))
 		return parse_number(key, value, 0, MAX_SPIN_US, &name->spin_us);
 	return fail(ACCEL_INVALID_ARGUMENT,
-		    "unknown option '%s'; there are inject, io, memory, memory_limit, node, numa, "
-		    "numa_mode, threads and spin_us",
+		    "unknown option '%s'; there are backoff_ms, crash_limit, inject, io, memory, "
+		    "memory_limit, node, numa, numa_mode, restart, spin_us, threads, watchdog_ms "
+		    "and writable",
 		    key);
 }
 
@@ -149,6 +191,8 @@ static accel_status parse_kind(const char *kind, struct device_name *name)
 static accel_status read_options(const accel_device_options *options,
 				 struct placement_request *numa)
 {
+	if (options->flags & ~(uint32_t)(ACCEL_DEVICE_MANUAL_RESTART | ACCEL_DEVICE_LOSE_WRITABLE))
+		return fail(ACCEL_INVALID_ARGUMENT, "unknown device flags %#x", options->flags);
 	if (options->numa_policy > ACCEL_NUMA_INTERLEAVE)
 		return fail(ACCEL_INVALID_ARGUMENT, "numa_policy %u is unknown",
 			    options->numa_policy);
@@ -185,7 +229,7 @@ accel_status name_parse(const char *text, const accel_device_options *options,
 	if (strlen(text) >= NAME_SIZE)
 		return fail(ACCEL_INVALID_ARGUMENT, "a device's name has at most %d bytes",
 			    NAME_SIZE - 1);
-	*name = (struct device_name){ .spin_us = SPIN_UNSET };
+	*name = (struct device_name){ .spin_us = SPIN_UNSET, .options = *options };
 	memcpy(name->text, text, strlen(text));
 	memcpy(copy, name->text, NAME_SIZE);
 

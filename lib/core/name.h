@@ -24,12 +24,12 @@ struct device_name {
 	uint32_t threads; /* 0: unset */
 	uint32_t spin_us;
 	bool discrete;
-	uint64_t memory_limit; /* 0: unset */
+	accel_device_options options; /* the caller's, as the keys change them */
 	struct placement_request numa;
 	struct accel_injection injections[ACCEL_INJECT_KINDS];
 };
 
-/* NULL or "" is the default device. The options stand for the NUMA keys that it lacks. */
+/* NULL or "" is the default device.  */
 accel_status name_parse(const char *text, const accel_device_options *options,
 			struct device_name *name);
 

@@ -1,15 +1,18 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * An object that has a twin on the device. It carries its own two requests, so releasing it can
- * neither block nor fail, and it stays in memory until the device has let go.
+ * neither block nor fail, and a restarted device can be given it again. It stays in memory until
+ * the device has let go.
  */
 #ifndef CORE_OBJECT_H
 #define CORE_OBJECT_H
 
-#include "core/list.h"
+#include "core/request.h"
+#include "transport/error.h"
 #include "transport/transport.h"
 
 #include <accel/base.h>
+#include <stdatomic.h>
 
 enum object_kind {
 	OBJECT_ARENA,
@@ -31,27 +34,33 @@ struct object_type {
 	void (*detach)(struct object *object);
 	/* Then frees it, with no lock held. */
 	void (*free)(struct object *object);
-};
-
-struct request {
-	struct list link;      /* in device->requests */
-	struct object *object; /* that its reply ends, if any */
-	struct message message;
-	struct caller *caller; /* the thread that waits for the reply, if one does */
+	/* The rest may be NULL too, and run under the lock. This one when it is first made. */
+	accel_status (*created)(struct object *object);
+	/* An object that it needs and that is refused, or NULL. */
+	const struct object *(*refused_part)(const struct object *object);
 };
 
 struct object {
 	accel_device *device;
 	const struct object_type *type;
 	uint32_t id;
-	struct block *data; /* of its latest request */
-	struct request ask;
+	atomic_bool refused; /* for good; publishes refusal */
+	char *refusal;
+
+	struct list link;   /* in device->objects, while a restart has to make it again */
+	void *description;  /* a private copy of its data */
+	struct block *data; /* of its create request */
+	struct request create;
 	struct request destroy;
 	struct object *next_garbage;
+
+	uint32_t strikes; /* faults that it has caused lately */
+	uint64_t struck_at;
 };
 
 /* The ids of one kind. A free index keeps its latest id, so that the next has a new generation. */
 struct ids {
+	struct object **objects; /* by index: those that have been made */
 	uint32_t *free;
 	uint32_t free_count;
 	uint32_t issued; /* indices so far */
@@ -62,16 +71,34 @@ struct ids {
 accel_status object_init(struct object *object, accel_device *device,
 			 const struct object_type *type);
 
-/* Control memory for the next request. It is the object's until object_drop_data(). */
-accel_status object_alloc_data(struct object *object, uint64_t size, void **data);
-void object_drop_data(struct object *object);
+/* Zeroed memory for the data of its create request. */
+accel_status object_describe(struct object *object, uint64_t size, void **description);
 
 /*
- * Sends the message with the object's id and data, and waits. reply may be NULL. After a failure
- * the request may still be under way, so the object is only good for releasing.
+ * Sends the message with the object's id and description, and waits. reply may be NULL. After a
+ * failure the request may still be under way, so the object is only good for releasing.
  */
-accel_status object_ask(struct object *object, const struct message *message,
-			struct accel_reply *reply);
+accel_status object_create(struct object *object, const struct message *message,
+			   struct accel_reply *reply);
+
+/* Puts the description where the device reads it. */
+void object_share_description(const struct object *object);
+
+/* Under the device's lock: what has been made with this id and is still there, or NULL. */
+struct object *object_find(const accel_device *device, enum object_kind kind, uint32_t id);
+
+/* Fails if it is refused. */
+static inline accel_status object_check(const struct object *object)
+{
+	/* Pairs with object_refuse(). */
+	if (!atomic_load_explicit(&object->refused, memory_order_acquire))
+		return ACCEL_OK;
+	return fail(ACCEL_FAILED_PRECONDITION, "%s",
+		    object->refusal ?: "it is refused after a fault");
+}
+
+/* Under the device's lock. From now on it is of no use, nor is any object that needs it. */
+void object_refuse(struct object *object, const char *why);
 
 /* Under the device's lock. No unfinished work and no other object may use it. */
 void object_release_locked(struct object *object);
@@ -79,11 +106,5 @@ void object_release(struct object *object);
 
 /* The same for an object that holds the device but has no id and no twin. */
 void object_discard_locked(struct object *object);
-
-/* Sends a request that the caller owns, and waits. */
-accel_status request_call(accel_device *device, struct request *request, struct accel_reply *reply);
-
-/* Under the device's lock: ends the oldest request. A NULL reply means that the device has gone. */
-void request_end_oldest(accel_device *device, const struct accel_reply *reply);
 
 #endif

@@ -40,9 +40,19 @@ void queue_free(struct object *object)
 	free(queue);
 }
 
+/* From here on the service thread would end its work if the device stopped. */
+static accel_status enlist(struct object *object)
+{
+	accel_status status = device_check(object->device);
+
+	if (!status)
+		object->device->queues[ACCEL_ID_INDEX(object->id)] = queue_of(object);
+	return status;
+}
+
 static const struct object_type queue_type = {
 	OBJECT_QUEUE, "queues",	  ACCEL_MAX_QUEUES, ACCEL_REQUEST_QUEUE_DESTROY,
-	queue_detach, queue_free,
+	queue_detach, queue_free, enlist,
 };
 
 accel_queue *queue_new(void)
@@ -55,6 +65,7 @@ accel_queue *queue_new(void)
 	memset(queue, 0, sizeof(*queue));
 	queue->number = ++created;
 	queue->holds = 1;
+	queue->submit.diverted = true;
 	queue->doorbell = -1;
 	queue->waiter_line = -1;
 	queue->poll_line = -1;
@@ -94,24 +105,7 @@ static accel_status connect_rings(accel_queue *queue, uint32_t depth, bool polla
 
 	message.request.data.arena = queue->arena->object.id;
 	message.request.data.size = queue->arena->dma.size;
-	return object_ask(&queue->object, &message, NULL);
-}
-
-/* From here on the service thread would end its work if the device stopped. */
-static accel_status enlist(accel_queue *queue)
-{
-	accel_device *device = queue->object.device;
-	uint32_t index = ACCEL_ID_INDEX(queue->object.id);
-	accel_status status;
-
-	queue->bit = UINT64_C(1) << index % 64;
-	queue->usage.queues = queue->bit;
-	device_lock(device);
-	status = device_check(device);
-	if (!status)
-		device->queues[index] = queue;
-	device_unlock(device);
-	return status;
+	return object_create(&queue->object, &message, NULL);
 }
 
 static accel_status check_desc(const accel_queue_desc *desc, uint32_t *depth)
@@ -156,11 +150,13 @@ accel_status accel_queue_create(accel_device *device, const accel_queue_desc *de
 		queue_free(&made->object);
 		return status;
 	}
-	status = connect_rings(made, depth, known.flags & ACCEL_QUEUE_POLLABLE) ?: enlist(made);
+	made->bit = UINT64_C(1) << ACCEL_ID_INDEX(made->object.id) % 64;
+	status = connect_rings(made, depth, known.flags & ACCEL_QUEUE_POLLABLE);
 	if (status) {
-		object_release(&made->object);
+		accel_queue_destroy(made);
 		return fail(status, "cannot create a queue: %s", error_message());
 	}
+	made->usage.queues = made->bit;
 	*queue = made;
 	return ACCEL_OK;
 }
@@ -198,6 +194,8 @@ static void queue_release(struct usage *usage)
 	watch_flush(queue);
 	list_remove(&queue->freed);
 	usage->device->queues[ACCEL_ID_INDEX(queue->object.id)] = NULL;
+	/* Its rings will not be made fresh again, so a restarted device must not get them. */
+	list_remove(&queue->object.link);
 	queue_drop_locked(queue);
 }
 
@@ -239,19 +237,26 @@ void accel_queue_clear(accel_queue *queue)
 accel_status accel_queue_get_info(accel_queue *queue, accel_queue_info *info)
 {
 	const struct accel_ring_header *header;
+	accel_device *device;
+	accel_status status;
 	uint64_t ended;
 
 	if (!queue)
 		return fail_null("queue");
-	if (device_inherited(queue->object.device))
-		return device_refuse(queue->object.device);
+	device = queue->object.device;
+	if (device_inherited(device))
+		return device_refuse(device);
 	header = queue->ring.header;
 	ended = queue_progress(queue);
-	return DESC_WRITE(accel_queue_info, info, .depth = queue->ring.mask + 1,
-			  .device_asleep = accel_read_once(&header->nap) != 0,
-			  .submitted = queue_submitted(queue),
-			  .ended = earlier(ended, queue_submitted(queue)),
-			  .executed = accel_read_once(&header->executed),
-			  .device_sleeps = accel_read_once(&header->sleeps),
-			  .doorbells = queue->submit.doorbells, .host_sleeps = queue->wait.sleeps);
+	device_lock(device);
+	status =
+		DESC_WRITE(accel_queue_info, info, .depth = queue->ring.mask + 1,
+			   .device_asleep = accel_read_once(&header->nap) != 0,
+			   .submitted = queue_submitted(queue), .ended = ended,
+			   .executed = queue->executed_before + accel_read_once(&header->executed),
+			   .device_sleeps = queue->sleeps_before + accel_read_once(&header->sleeps),
+			   .doorbells = queue->submit.doorbells, .host_sleeps = queue->wait.sleeps,
+			   .number = queue->number);
+	device_unlock(device);
+	return status;
 }

@@ -18,6 +18,15 @@ struct errand {
 	uint32_t number;
 };
 
+struct command {
+	uint8_t op;
+	uint32_t object;
+	const uint64_t *words;
+	uint32_t word_count;
+	const struct step *step; /* NULL if it has none, or was read back from a ring */
+	uint64_t seq;		 /* if it was read back */
+};
+
 /* Submitters and waiters are often different threads, so each side has its own lock and lines. */
 struct accel_queue {
 	struct object object;
@@ -28,6 +37,7 @@ struct accel_queue {
 	uint32_t number; /* in a trace */
 	bool nonblocking;
 	bool is_event; /* it has no twin: see event.c */
+	bool is_lane;  /* it serves steps, even in closing, but none across a fault: see lane.c */
 	int doorbell;
 	int waiter_line;
 	int poll_line;
@@ -35,24 +45,26 @@ struct accel_queue {
 	struct {
 		_Alignas(128) pthread_mutex_t lock;
 		_Atomic uint64_t seq; /* of the latest command */
-		uint64_t limit;	      /* the last slot known to be free */
+		uint64_t limit;	      /* the last slot that the fast path may fill */
 		uint32_t rung_nap;    /* the device's sleep that has had its doorbell */
 		uint8_t next_flags;
 		bool destroyed;
-		uint64_t polled; /* what poll_line is armed for */
+		bool diverted;	    /* submits go by way of the device's lock: see room.c */
+		atomic_bool doomed; /* it has not been cleared since a fault failed it */
+		uint64_t polled;    /* what poll_line is armed for */
 		_Atomic uint64_t doorbells;
 	} submit;
 
 	struct {
 		_Alignas(128) pthread_mutex_t lock;
-		_Atomic uint64_t ended;	      /* UINT64_MAX once the device has gone */
+		_Atomic uint64_t ended;
 		_Atomic uint64_t last_failed; /* all that ended after this succeeded */
 		uint64_t completions;	      /* read so far */
 		bool corrupt;
 		uint64_t on_host; /* the command whose host call is running, which cannot end; or 0
 				   */
-		uint64_t abandoned_after; /* the last that the device ended, if it has gone */
-		accel_status abandoned_as;
+		/* Under the device's lock too: what `ended` becomes after that call; or 0. */
+		uint64_t withheld;
 		struct history history;
 	} progress;
 
@@ -83,6 +95,9 @@ struct accel_queue {
 	uint32_t pins; /* errands whose functions are running */
 	struct strand strand;
 	struct usage usage;
+	struct sighting sighting;
+	uint64_t executed_before; /* the device's latest fault */
+	uint64_t sleeps_before;
 };
 
 static inline uint64_t queue_submitted(const accel_queue *queue)
@@ -107,8 +122,14 @@ static inline struct span fence_span(uint8_t kind, accel_fence fence)
 accel_status queue_push(accel_queue *queue, uint8_t op, uint32_t object, const uint64_t *words,
 			uint32_t count, accel_fence *fence);
 
+/* The same for one that has a step. */
+accel_status queue_push_step(accel_queue *queue, const struct command *command, accel_fence *fence);
+
 /* Called and returns with the submit lock held, but does not hold it while it waits. */
-accel_status queue_make_room(accel_queue *queue, uint32_t slots, struct sleep *sleep);
+accel_status queue_admit(accel_queue *queue, const struct command *command, struct sleep *sleep);
+
+/* Under the device's lock: has the next submit take that lock too. */
+void queue_divert(accel_queue *queue);
 
 void queue_mark_cancelled(accel_queue *queue, uint64_t seq);
 
@@ -127,9 +148,17 @@ bool queue_worth_spinning(accel_queue *queue);
 /* For a thread of the library's that is about to compute: moves it off the device's CPU. */
 void queue_make_way(accel_queue *queue);
 
-/* The device has stopped: all that it did not end, now or later, ends with device->ended.
- * While a host call is running this does nothing, and has to be called again afterwards. */
-void queue_abandon(accel_queue *queue);
+/*
+ * These three are called under the device's lock. The device has stopped, and the queue is
+ * diverted: what is unfinished ends with this status, and the rings are made fresh and held.
+ */
+void queue_abandon(accel_queue *queue, accel_status status, const char *cause);
+
+/* The host call that was running at that time has returned, so that work can end now. */
+void queue_end_withheld(accel_queue *queue);
+
+/* Ends the hold, unless the device or such a call is not ready for that. */
+void queue_let_start(accel_queue *queue);
 
 /* Waits for a command to end, with a hold on the queue. Fails as sleep_on_line() does. */
 accel_status queue_await(accel_queue *queue, uint64_t seq, struct sleep *sleep);

@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* The host's side of a queue's rings. Every barrier, and the choice to ring, is here. */
+/* The host's side of a queue's rings: their barriers, and the choice to ring. */
 #include "common/cpu.h"
 #include "core/queue.h"
 
 #include <sched.h>
-#include <string.h>
 
 /* How far ahead a slot's line is claimed, so that announcing it need not wait for that. */
 #define PREFETCH_SLOTS 16
@@ -77,14 +76,17 @@ static inline uint64_t push_and_unlock(accel_queue *queue, uint64_t header, cons
 }
 
 /* Under the submit lock, which it drops. */
-__attribute__((noinline)) static accel_status push_when_room(accel_queue *queue, uint64_t header,
-							     const uint64_t *words, uint64_t *seq)
+__attribute__((noinline)) static accel_status push_slowly(accel_queue *queue, uint64_t header,
+							  const uint64_t *words,
+							  const struct step *step, uint64_t *seq)
 {
+	struct command command = { ACCEL_HEADER_OP(header), ACCEL_HEADER_OBJECT(header), words,
+				   ACCEL_HEADER_WORDS(header), step };
 	struct sleep sleep = { 0 };
 	accel_status status;
 
 	queue_hold(queue);
-	status = queue_make_room(queue, accel_slots_for(ACCEL_HEADER_WORDS(header)), &sleep);
+	status = queue_admit(queue, &command, &sleep);
 	if (status)
 		pthread_mutex_unlock(&queue->submit.lock);
 	else
@@ -95,42 +97,55 @@ __attribute__((noinline)) static accel_status push_when_room(accel_queue *queue,
 }
 
 static inline accel_status push(accel_queue *queue, uint64_t header, const uint64_t *words,
-				uint64_t *seq)
+				const struct step *step, uint64_t *seq)
 {
 	pthread_mutex_lock(&queue->submit.lock);
 	if (queue_submitted(queue) + accel_slots_for(ACCEL_HEADER_WORDS(header)) >
 	    queue->submit.limit)
-		return push_when_room(queue, header, words, seq);
+		return push_slowly(queue, header, words, step, seq);
 	*seq = push_and_unlock(queue, header, words);
 	return ACCEL_OK;
 }
 
 __attribute__((noinline)) static accel_status push_traced(accel_queue *queue, uint64_t header,
-							  const uint64_t *words, uint64_t began,
+							  const uint64_t *words,
+							  const struct step *step, uint64_t began,
 							  uint64_t *seq)
 {
 	struct span span = fence_span(ACCEL_TRACE_SUBMIT, (accel_fence){ queue });
 
 	span.name = ACCEL_HEADER_OP(header);
-	span.status =
-		push(queue, header | accel_header(0, ACCEL_COMMAND_TRACE, 0, 0), words, &span.seq);
+	span.status = push(queue, header | accel_header(0, ACCEL_COMMAND_TRACE, 0, 0), words, step,
+			   &span.seq);
 	trace_end(began, span);
 	*seq = span.seq;
 	return span.status;
 }
 
-accel_status queue_push(accel_queue *queue, uint8_t op, uint32_t object, const uint64_t *words,
-			uint32_t count, accel_fence *fence)
+static inline accel_status submit(accel_queue *queue, uint64_t header, const uint64_t *words,
+				  const struct step *step, accel_fence *fence)
 {
-	uint64_t header = accel_header(op, 0, (uint16_t)count, object);
 	uint64_t began = trace_begin();
 	uint64_t seq;
-	accel_status status = began ? push_traced(queue, header, words, began, &seq)
-				    : push(queue, header, words, &seq);
+	accel_status status = began ? push_traced(queue, header, words, step, began, &seq)
+				    : push(queue, header, words, step, &seq);
 
 	if (fence && !status)
 		*fence = (accel_fence){ queue, seq };
 	return status;
+}
+
+accel_status queue_push(accel_queue *queue, uint8_t op, uint32_t object, const uint64_t *words,
+			uint32_t count, accel_fence *fence)
+{
+	return submit(queue, accel_header(op, 0, (uint16_t)count, object), words, NULL, fence);
+}
+
+accel_status queue_push_step(accel_queue *queue, const struct command *command, accel_fence *fence)
+{
+	return submit(queue,
+		      accel_header(command->op, 0, (uint16_t)command->word_count, command->object),
+		      command->words, command->step, fence);
 }
 
 void queue_mark_cancelled(accel_queue *queue, uint64_t seq)
@@ -167,7 +182,8 @@ static bool read_completions(accel_queue *queue, uint64_t done)
 		if (seq > done)
 			break;
 		if (status)
-			history_fail(history, seq, accel_failure_code(status), completion->message);
+			history_fail(history, seq, seq, accel_failure_code(status),
+				     completion->message);
 		else
 			history_resume(history, seq);
 		last = seq;
@@ -184,7 +200,7 @@ static void harvest(accel_queue *queue)
 	uint64_t done = accel_acquire(&queue->ring.header->done);
 	uint64_t ended = atomic_load_explicit(&queue->progress.ended, memory_order_relaxed);
 
-	if (done == ended || ended == UINT64_MAX || queue->progress.corrupt)
+	if (done == ended || queue->progress.withheld || queue->progress.corrupt)
 		return;
 	if (done < ended || done > queue_submitted(queue) ||
 	    (queue->progress.on_host && done >= queue->progress.on_host) ||
@@ -216,11 +232,7 @@ accel_status queue_judge(accel_queue *queue, uint64_t seq, char *message)
 	if (seq > atomic_load_explicit(&queue->progress.last_failed, memory_order_acquire))
 		return ACCEL_OK;
 	pthread_mutex_lock(&queue->progress.lock);
-	status = seq > queue->progress.abandoned_after ? queue->progress.abandoned_as : ACCEL_OK;
-	if (status)
-		memcpy(message, queue->object.device->cause, ERROR_SIZE);
-	else
-		status = history_judge(&queue->progress.history, seq, message);
+	status = history_judge(&queue->progress.history, seq, message);
 	pthread_mutex_unlock(&queue->progress.lock);
 	return status;
 }
@@ -247,20 +259,4 @@ void queue_make_way(accel_queue *queue)
 {
 	if (!queue_worth_spinning(queue) && leave_cpu((uint32_t)sched_getcpu()))
 		queue_worth_spinning(queue);
-}
-
-void queue_abandon(accel_queue *queue)
-{
-	pthread_mutex_lock(&queue->progress.lock);
-	harvest(queue);
-	if (!queue->progress.on_host && !queue->progress.abandoned_as) {
-		queue->progress.abandoned_after = queue->progress.ended;
-		queue->progress.abandoned_as = queue->object.device->ended;
-		queue->progress.last_failed = UINT64_MAX;
-		queue->progress.ended = UINT64_MAX;
-	}
-	pthread_mutex_unlock(&queue->progress.lock);
-	event_raise(queue->waiter_line);
-	if (queue->poll_line >= 0)
-		event_raise(queue->poll_line);
 }

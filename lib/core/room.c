@@ -1,6 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* Back-pressure: what a submit does when the ring may be full. */
+/*
+ * A submit's slow path, which it takes when it would pass submit.limit. Either the ring may be
+ * full, or the queue has been diverted: the device has had a fault, or its watchdog is asleep.
+ */
 #include "core/queue.h"
+#include "memory/loss.h"
 
 /* How long it holds out for a good batch of slots, and not just its own. */
 #define BATCH_WAIT_NS ACCEL_MILLISECOND
@@ -27,26 +31,34 @@ static accel_status await_room(accel_queue *queue, uint64_t last, struct sleep *
 	return status == ACCEL_DEADLINE_EXCEEDED ? queue_await(queue, needed, sleep) : status;
 }
 
-accel_status queue_make_room(accel_queue *queue, uint32_t slots, struct sleep *sleep)
+static accel_status check_open(const accel_queue *queue)
 {
-	uint32_t depth = queue->ring.mask + 1;
+	const accel_device *device = queue->object.device;
 
-	if (slots > depth)
-		return fail(ACCEL_RESOURCE_EXHAUSTED,
-			    "the command needs %u slots, but the queue's depth is %u", slots,
-			    depth);
+	if (queue->is_lane)
+		return queue->submit.doomed ? device_refuse(device) : ACCEL_OK;
+	if (queue->submit.destroyed && !device->state)
+		return fail(ACCEL_CANCELLED, "the queue was destroyed while it was full");
+	return device_check(device);
+}
+
+static bool has_room(accel_queue *queue, uint32_t slots)
+{
+	uint64_t limit = queue_progress(queue) + queue->ring.mask + 1;
+
+	if (!queue->submit.diverted)
+		queue->submit.limit = limit;
+	return queue_submitted(queue) + slots <= limit;
+}
+
+static accel_status make_room(accel_queue *queue, uint32_t slots, struct sleep *sleep)
+{
 	for (;;) {
 		uint64_t last = queue_submitted(queue) + slots;
-		uint64_t ended = queue_progress(queue);
-		accel_status status = device_check(queue->object.device);
+		accel_status status = check_open(queue);
 
-		if (status)
+		if (status || has_room(queue, slots))
 			return status;
-		if (queue->submit.destroyed)
-			return fail(ACCEL_CANCELLED, "the queue was destroyed while it was full");
-		queue->submit.limit = ended + depth;
-		if (last <= queue->submit.limit)
-			return ACCEL_OK;
 		if (queue->nonblocking)
 			return fail(ACCEL_UNAVAILABLE,
 				    "the queue is full, and submitting would block");
@@ -61,4 +73,55 @@ accel_status queue_make_room(accel_queue *queue, uint32_t slots, struct sleep *s
 		if (status)
 			return no_room(queue, status);
 	}
+}
+
+/* Under both locks, and with room. */
+static accel_status inspect(accel_queue *queue, const struct command *command)
+{
+	accel_device *device = queue->object.device;
+	bool doomed = queue->submit.doomed && !(queue->submit.next_flags & ACCEL_COMMAND_CLEAR);
+	accel_status status = check_open(queue);
+
+	if (!status && !queue->is_lane && !ranges_empty(&device->lost))
+		status = loss_admit(device, command, !doomed);
+	if (status)
+		return status;
+	watchdog_wake(&device->watchdog);
+	queue->submit.doomed = doomed;
+	queue->submit.diverted = !queue->is_lane && !ranges_empty(&device->lost);
+	return ACCEL_OK;
+}
+
+accel_status queue_admit(accel_queue *queue, const struct command *command, struct sleep *sleep)
+{
+	accel_device *device = queue->object.device;
+	uint32_t slots = accel_slots_for(command->word_count);
+	bool fits = false;
+	accel_status status;
+
+	if (slots > queue->ring.mask + 1)
+		return fail(ACCEL_RESOURCE_EXHAUSTED,
+			    "the command needs %u slots, but the queue's depth is %u", slots,
+			    queue->ring.mask + 1);
+	do {
+		status = make_room(queue, slots, sleep);
+		if (status || !queue->submit.diverted)
+			break;
+		pthread_mutex_unlock(&queue->submit.lock);
+		device_lock(device);
+		pthread_mutex_lock(&queue->submit.lock);
+		fits = has_room(queue, slots);
+		if (fits)
+			status = inspect(queue, command);
+		device_unlock(device);
+	} while (!fits);
+	return status;
+}
+
+void queue_divert(accel_queue *queue)
+{
+	pthread_mutex_lock(&queue->submit.lock);
+	queue->submit.diverted = true;
+	queue->submit.limit = 0;
+	pthread_mutex_unlock(&queue->submit.lock);
 }

@@ -1,34 +1,29 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The service thread. It owns a device's long-lived I/O, which io_uring would cancel if the
- * thread that started it went away: it sends requests, fires watches and sees the device's end.
+ * thread that started it went away: it sends requests, fires watches, sees the device's end and
+ * starts it again.
  */
+#include "core/log.h"
 #include "core/step.h"
-#include "transport/interpreter.h"
-
-#include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 struct service {
 	accel_device *device;
 	struct transport *transport;
 	struct io io;
+	struct io_op line;
+	struct io_op tick;
 	bool sent; /* the oldest request is with the device */
 	bool hung_up;
 };
 
-static const struct message *oldest(const accel_device *device)
-{
-	return &container_of(device->requests.next, struct request, link)->message;
-}
-
-static void take_reply(struct service *service, const struct accel_reply *reply)
+static void take_reply(struct service *service, struct accel_reply *reply)
 {
 	accel_device *device = service->device;
+	const struct request *oldest = request_oldest(device);
 
-	if (!service->sent || reply->op != oldest(device)->request.op ||
-	    reply->id != oldest(device)->request.id) {
+	if (!service->sent || reply->op != oldest->message.request.op ||
+	    reply->id != oldest->message.request.id) {
 		device_fault(device, "it answered a request that was not made");
 		return;
 	}
@@ -45,10 +40,12 @@ static void send_next(struct service *service)
 		return;
 	service->sent = !list_empty(&device->requests);
 	service->hung_up = !service->sent && device->drained;
-	if (service->sent)
-		transport->ops->send(transport, &service->io, oldest(device));
-	else if (service->hung_up)
+	if (service->sent) {
+		watchdog_note_request(device);
+		transport->ops->send(transport, &service->io, &request_oldest(device)->message);
+	} else if (service->hung_up) {
 		transport->ops->hang_up(transport);
+	}
 }
 
 static void attend_to_queues(accel_device *device)
@@ -60,112 +57,132 @@ static void attend_to_queues(accel_device *device)
 	}
 }
 
-/* Returns true if it is the host that wants the device stopped, because it is being closed. */
-static bool serve(struct service *service)
+/* Sees to whichever of its own ops has ended. */
+static void attend(struct service *service)
+{
+	if (!service->tick.busy) {
+		watchdog_tick(service->device, service->sent);
+		io_start(&service->io, &service->tick);
+	}
+	if (!service->line.busy) {
+		attend_to_queues(service->device);
+		io_start(&service->io, &service->line);
+	}
+}
+
+/* Until the device has stopped. Returns true if that was because it is being closed. */
+static bool serve(struct service *service, struct ending *ending)
 {
 	accel_device *device = service->device;
 	struct transport *transport = service->transport;
+	enum transport_event event = TRANSPORT_OTHER;
 	bool out_of_time = false;
 	struct accel_reply reply;
 
-	while (!atomic_load(&device->fault) && !out_of_time) {
-		enum transport_event event = transport->ops->next(transport, &service->io, &reply);
-
-		if (event == TRANSPORT_GONE)
-			break;
+	while (event != TRANSPORT_GONE) {
 		device_lock(device);
 		if (event == TRANSPORT_REPLY)
 			take_reply(service, &reply);
-		else
-			attend_to_queues(device);
+		attend(service);
 		send_next(service);
 		out_of_time = device->stop_now;
 		device_unlock(device);
+		if (out_of_time || atomic_load(&device->fault))
+			break;
+		event = transport->ops->next(transport, &service->io, &reply);
 	}
+	transport->ops->stop(transport, &service->io, ending);
+	service->sent = false;
 	return out_of_time || service->hung_up;
 }
 
-/* Runs after the device has stopped, so that whoever sees a failure may reuse the buffers. */
-static void end_device(accel_device *device, bool cut_short, const char *how)
+/* Returns false if the device is closed first. */
+static bool await_restart(struct service *service)
 {
-	const char *fault = atomic_load(&device->fault);
+	accel_device *device = service->device;
+	bool closed;
 
-	if (cut_short)
-		snprintf(device->cause, sizeof(device->cause),
-			 "device '%s' was closed before the work ended", device->name.text);
-	else
-		snprintf(device->cause, sizeof(device->cause), "device '%s' was lost: %s",
-			 device->name.text, fault ?: how);
-	if (!cut_short)
-		report_note_fault(device, device->cause);
-	/* Pairs with device_refuse(). */
-	atomic_compare_exchange_strong(&device->state, &(accel_status){ ACCEL_OK },
-				       ACCEL_DEVICE_LOST);
-	device->ended = cut_short ? ACCEL_CANCELLED : ACCEL_DEVICE_LOST;
-
-	for (uint32_t i = 0; i < device->ids[OBJECT_QUEUE].issued; i++) {
-		if (device->queues[i])
-			queue_abandon(device->queues[i]);
+	/* The line's op is thus started anew, with the deadline. */
+	device_wake_service(device);
+	device_lock(device);
+	for (;;) {
+		service->line.deadline = device->recovery.due;
+		attend(service);
+		closed = device->drained || device->stop_now;
+		if (closed || now_ns() >= device->recovery.due)
+			break;
+		device_unlock(device);
+		io_wait(&service->io);
+		device_lock(device);
 	}
+	device_unlock(device);
+	service->line.deadline = NEVER;
+	return !closed;
+}
+
+static accel_status restart_transport(void *arg)
+{
+	struct transport *transport = arg;
+
+	return transport->ops->restart(transport);
+}
+
+static void lose(accel_device *device, const struct ending *ending)
+{
+	device_lock(device);
+	recovery_begin(device, ending);
 	attend_to_queues(device);
-	while (!list_empty(&device->requests))
-		request_end_oldest(device, NULL);
-	device_wake_closer(device);
+	device_unlock(device);
+	/* Only this thread changes it. */
+	log_say(ACCEL_LOG_ERROR, "%s", device->cause);
+}
+
+static void keep_running(struct service *service)
+{
+	accel_device *device = service->device;
+
+	struct ending ending;
+	bool closed = serve(service, &ending);
+
+	while (!closed) {
+		lose(device, &ending);
+		if (!await_restart(service))
+			return;
+		log_say(ACCEL_LOG_INFO, "restarting device '%s'", device->name.text);
+		if (!site_call(&device->placement.device, restart_transport, service->transport)) {
+			closed = serve(service, &ending);
+			continue;
+		}
+		recovery_give_up(device, error_message());
+		ending = (struct ending){ 0 };
+	}
 }
 
 void *service_main(void *arg)
 {
 	accel_device *device = arg;
-	struct service service = { device, device->transport };
-	char how[ACCEL_MESSAGE_SIZE];
-	bool cut_short;
+	struct service service = {
+		device,
+		device->transport,
+		.line = { IO_EVENT, device->transport->service_line, NULL, NEVER },
+		.tick = { IO_POLL, device->watchdog.timer, NULL, NEVER },
+	};
 
 	placement_enter(&device->placement);
 	/* No host thread probes, as closing a ring interrupts the system calls of its maker. */
 	if (device->name.io != IO_SYSCALLS)
 		device->ring_error = io_use_ring(&service.io);
-	cut_short = serve(&service);
-	service.transport->ops->stop(service.transport, &service.io, how, sizeof(how));
+	keep_running(&service);
+
+	/* The kernel could otherwise write to the op after the ring has been closed. */
+	device_wake_service(device);
+	while (service.line.busy)
+		io_wait(&service.io);
 	io_close(&service.io);
 
 	device_lock(device);
-	end_device(device, cut_short, how);
+	recovery_end(device);
+	attend_to_queues(device);
 	device_unlock(device);
 	return NULL;
-}
-
-struct start {
-	void *(*fn)(void *);
-	void *arg;
-};
-
-static void *thread_main(void *arg)
-{
-	struct start start = *(struct start *)arg;
-
-	free(arg);
-	interpreter_keep_out();
-	return start.fn(start.arg);
-}
-
-accel_status thread_spawn(pthread_t *thread, const char *name, void *(*fn)(void *), void *arg)
-{
-	struct start *start = malloc(sizeof(*start));
-	sigset_t all;
-	sigset_t previous;
-	int error;
-
-	if (!start)
-		return fail_no_memory();
-	*start = (struct start){ fn, arg };
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &previous);
-	error = pthread_create(thread, NULL, thread_main, start);
-	pthread_sigmask(SIG_SETMASK, &previous, NULL);
-	if (error) {
-		free(start);
-		return fail_errno(error, "cannot start a thread");
-	}
-	pthread_setname_np(*thread, name);
-	return ACCEL_OK;
 }

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "core/step.h"
 
+#include "memory/loss.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -103,11 +105,11 @@ static void call_function(struct errand *errand)
 
 	if (!--queue->pins)
 		pin(queue, 0);
-	if (device->ended) {
-		queue_abandon(queue);
-		watch_flush(queue);
-	} else {
+	if (!queue->progress.withheld) {
 		answer(errand, status, message);
+	} else if (!queue->pins) {
+		queue_end_withheld(queue);
+		watch_flush(queue);
 	}
 }
 
@@ -118,9 +120,12 @@ static void run_errand(struct errand *errand)
 
 	if (step->queue && step_is_unwanted(step))
 		answer(errand, ACCEL_CANCELLED, "cancelled before it started");
-	else if (step->queue && !step->device->ended && pin(step->queue, step->end.seq))
+	else if (step->queue && pin(step->queue, step->end.seq))
 		call_function(errand);
 	errand->step = NULL;
+	/* A restarted device may have asked on this channel meanwhile. */
+	if (!step->queue)
+		step_serve(errand->queue);
 	step_drop(step);
 }
 
@@ -172,7 +177,7 @@ static void serve(accel_queue *queue, size_t channel, uint64_t ticket)
 	struct errand *errand = &queue->errands[channel];
 	struct step *step;
 
-	if (ticket == errand->ticket || errand->step || queue->object.device->ended)
+	if (ticket == errand->ticket || errand->step)
 		return;
 	/* If there is none, its submitter has yet to list it, and will come here afterwards. */
 	step = find(queue, accel_read_once(&request->seq));
@@ -186,6 +191,17 @@ static void serve(accel_queue *queue, size_t channel, uint64_t ticket)
 		answer(errand, step->status, step->message);
 	else
 		answer(errand, ACCEL_CANCELLED, "cancelled while it waited");
+}
+
+bool step_holds_up(accel_queue *queue, uint64_t seq)
+{
+	const struct step *step = find(queue, seq);
+
+	for (size_t i = 0; i < ACCEL_HOST_CHANNELS; i++) {
+		if (queue->errands[i].step)
+			return true;
+	}
+	return step && !step->run && !step->resolved && !step_is_unwanted(step);
 }
 
 /* The watches come after the tickets, so that the callbacks of earlier work precede a host call. */
@@ -210,19 +226,23 @@ void step_serve(accel_queue *queue)
 
 void step_attend(accel_queue *queue)
 {
-	/* The queue's work cannot be abandoned until the functions that are running give up. */
-	if (queue->pins && queue->object.device->ended)
-		queue_mark_cancelled(queue, queue->progress.on_host);
+
 	serve_all(queue, true);
 }
 
 static void enlist(struct step *step, accel_fence fence)
 {
 	accel_queue *queue = fence.queue;
+	char message[ERROR_SIZE];
 
 	step->queue = queue;
 	step->end = (struct watch){ .seq = fence.seq, .fire = command_ended };
 	list_append(&queue->steps, &step->link);
+	/* A fault may have come since it was pushed, and not found it. */
+	if (fence.seq <= queue->progress.withheld ||
+	    (queue_progress(queue) >= fence.seq &&
+	     queue_judge(queue, fence.seq, message) == ACCEL_DEVICE_LOST))
+		loss_mark_step(step);
 	if (watch_add(queue, &step->end))
 		step_attend(queue);
 	else
@@ -248,7 +268,8 @@ accel_status step_push(accel_queue *queue, struct step *step, uint8_t op, uint32
 		return status;
 	}
 	queue_hold(queue);
-	status = queue_push(queue, op, object, words, count, &pushed);
+	status = queue_push_step(queue, &(struct command){ op, object, words, count, step },
+				 &pushed);
 	if (!status && fence)
 		*fence = pushed;
 	if (status && step->finish)

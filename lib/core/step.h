@@ -18,6 +18,10 @@ struct step {
 	void (*finish)(struct step *step);
 
 	accel_device *device;
+	const accel_slice *slices; /* of that device: those that it reads, then those it writes */
+	uint32_t arg_count;
+	uint32_t slice_count;
+
 	accel_queue *queue; /* NULL once the command has ended */
 	struct list link;   /* in queue->steps */
 	struct watch end;
@@ -40,6 +44,9 @@ bool step_is_unwanted(const struct step *step);
 
 /* Under the device's lock, unless the step has no run. */
 void step_drop(struct step *step);
+
+/* Under the device's lock: whether this command is waiting for the host. */
+bool step_holds_up(accel_queue *queue, uint64_t seq);
 
 /* Under the device's lock: takes its latest requests up, if there is anything to do. */
 void step_serve(accel_queue *queue);

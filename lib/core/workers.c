@@ -19,7 +19,7 @@ static void *worker_main(void *arg)
 		list_remove(&task->link);
 		task->run(task);
 		workers->busy--;
-		device_wake_closer(device);
+		device_wake_sleepers(device);
 
 		/* Frees what the task was the last to hold, which waiting on the lock would not. */
 		device_unlock(device);
@@ -32,15 +32,10 @@ static void *worker_main(void *arg)
 
 static accel_status add_worker(accel_device *device)
 {
-	pthread_t thread;
-	accel_status status = thread_spawn(&thread, "accel-host", worker_main, device);
+	accel_status status = thread_spawn_for(device, "accel-host", worker_main);
 
-	if (status)
-		return status;
-	pthread_detach(thread);
-	device_hold(device);
-	device->workers.threads++;
-	return ACCEL_OK;
+	device->workers.threads += !status;
+	return status;
 }
 
 accel_status workers_start(accel_device *device, uint32_t limit)

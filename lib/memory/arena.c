@@ -53,7 +53,10 @@ static accel_status map(struct arena *arena)
 		.handles = { arena->dma.handle },
 	};
 
-	return object_ask(&arena->object, &message, NULL);
+	if (arena->dma.size >= ARENA_SIZE_LIMIT)
+		return fail(ACCEL_RESOURCE_EXHAUSTED,
+			    "a piece of memory must be smaller than 16 TiB");
+	return object_create(&arena->object, &message, NULL);
 }
 
 /* status is that of getting its memory. */

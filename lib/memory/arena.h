@@ -5,11 +5,15 @@
 
 #include "core/object.h"
 
+/* So that an arena's index and an offset fit in 64 bits together. */
+#define ARENA_SIZE_LIMIT (UINT64_C(1) << (64 - ACCEL_INDEX_BITS))
+
 struct arena {
 	struct object object;
 	struct dma dma;
 	enum dma_use use;
-	struct heap *heap; /* that divides it up, if one does */
+	struct heap *heap;   /* that divides it up, if one does */
+	struct block *first; /* while one does */
 };
 
 /* It may come out larger than size. End it with object_release(). */

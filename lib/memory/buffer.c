@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "memory/buffer.h"
 
-#include "core/queue.h"
+#include "memory/loss.h"
 
 #include <inttypes.h>
 
@@ -29,6 +29,14 @@ static enum pool pool_for(const accel_device *device, const accel_buffer_desc *d
 	return workspace ? POOL_MAPPED_WORKSPACE : POOL_MAPPED;
 }
 
+/* owner may be NULL. */
+static void hand_over(accel_device *device, struct block *block, accel_buffer *owner)
+{
+	block->owner = owner;
+	if (!ranges_empty(&device->lost))
+		loss_forget(device, block);
+}
+
 /* Field by field: zeroing it first would take as long as all the rest of an allocation. */
 static void describe(accel_buffer *made, accel_device *device, const accel_buffer_desc *desc,
 		     struct block *block)
@@ -48,6 +56,7 @@ static void describe(accel_buffer *made, accel_device *device, const accel_buffe
 	made->mirror = NULL;
 	made->graph = NULL;
 	list_init(&made->link);
+	hand_over(device, block, made);
 
 	pools->buffer_count++;
 	if (pools_limited(pools) > pools->peak)
@@ -90,8 +99,10 @@ static void buffer_release(struct usage *usage)
 	write_off(buffer);
 	if (buffer->mirror) {
 		buffer->device->pools.used[ACCEL_SCOPE_HOST] -= buffer->size;
+		hand_over(buffer->device, buffer->mirror, NULL);
 		heap_free(buffer->mirror);
 	}
+	hand_over(buffer->device, buffer->block, NULL);
 	heap_free(buffer->block);
 	free_record(usage);
 }
@@ -143,6 +154,8 @@ static accel_status create(accel_device *device, const accel_buffer_desc *desc,
 		if (status) {
 			retire(*buffer);
 			*buffer = NULL;
+		} else {
+			hand_over(device, (*buffer)->mirror, *buffer);
 		}
 	}
 	if (status)

@@ -155,6 +155,7 @@ struct block *heap_add(struct heap *heap, struct arena *arena, uint64_t size)
 	*whole = (struct block){ arena, 0, arena->dma.size };
 	list_init(&whole->link);
 	arena->heap = heap;
+	arena->first = whole;
 	heap->mapped += whole->size;
 	heap->arena_count++;
 	heap->overgrew = false;
@@ -182,6 +183,7 @@ static bool is_whole(const struct block *block)
 static void release_arena(struct heap *heap, struct block *whole)
 {
 	heap->mapped -= whole->size;
+	whole->arena->first = NULL;
 	object_release_locked(&whole->arena->object);
 	free(whole);
 	if (--heap->arena_count)

@@ -20,7 +20,8 @@ struct block {
 	uint64_t size;
 	struct block *before; /* in the arena, or NULL */
 	struct block *after;
-	struct list link; /* in a bin, while it is free */
+	struct list link;    /* in a bin, while it is free */
+	accel_buffer *owner; /* or NULL */
 };
 
 /* What becomes of an arena with nothing in it. */

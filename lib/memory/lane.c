@@ -14,9 +14,9 @@ char *lane_chunk(const struct lane *lane, unsigned chunk)
 static void push(struct lane *lane, unsigned chunk, uint8_t op, uint32_t hints,
 		 const uint64_t *words, uint32_t count)
 {
-	accel_fence fence;
+	accel_fence fence = { 0 };
 
-	/* It cannot fail, as there is always room. */
+	/* There is always room, so it fails only after a fault, which lane_await() reports. */
 	queue_push(lane->queue, op, hints, words, count, &fence);
 	lane->seqs[chunk] = fence.seq;
 }
@@ -40,9 +40,12 @@ void lane_copy(struct lane *lane, unsigned chunk, uint64_t skip, accel_slice sli
 accel_status lane_await(struct lane *lane, unsigned chunk)
 {
 	accel_fence fence = { lane->queue, lane->seqs[chunk] };
+	accel_status status = fence.seq ? accel_wait(fence, ACCEL_FOREVER) : ACCEL_OK;
 
 	lane->seqs[chunk] = 0;
-	return fence.seq ? accel_wait(fence, ACCEL_FOREVER) : ACCEL_OK;
+	/* Even if it cost no copy, a fault has taken the device's own memory with it. */
+	return status || !lane->queue->submit.doomed ? status
+						     : device_refuse(lane->queue->object.device);
 }
 
 /* Under the lock. */
@@ -63,8 +66,10 @@ static accel_status start(accel_device *device, struct lane *lane)
 
 	if (status)
 		return status;
-	/* A chunk has one command at a time, so a submit need not ask for room, even in closing. */
-	lane->queue->submit.limit = UINT64_MAX;
+	device_lock(device);
+	lane->queue->is_lane = true;
+	lane->queue->submit.doomed = device->recovery.state == ACCEL_HEALTH_DOWN;
+	device_unlock(device);
 	memset(lane_chunk(lane, 0), 0, LANE_SIZE);
 	push(lane, 0, ACCEL_OP_FILL, 0, words, 4);
 	for (unsigned chunk = 1; chunk < LANE_CHUNKS; chunk++)
@@ -154,6 +159,18 @@ accel_status lanes_prepare(accel_device *device)
 	return status;
 }
 
+/* Under the lock. A fault before this is no concern of the transfer that is about to start. */
+static void revive(struct lane *lane)
+{
+	accel_queue *queue = lane->queue;
+
+	if (!queue->submit.doomed || queue->object.device->recovery.state == ACCEL_HEALTH_DOWN)
+		return;
+	queue->submit.doomed = false;
+	memset(lane->seqs, 0, sizeof(lane->seqs));
+	accel_queue_clear(queue);
+}
+
 accel_status lane_take(accel_device *device, struct lane **lane)
 {
 	struct staging *staging = &device->staging;
@@ -165,8 +182,10 @@ accel_status lane_take(accel_device *device, struct lane **lane)
 	while (!staging->idle && !staging->stopped && staging->count + staging->growing)
 		pthread_cond_wait(&staging->returned, &device->lock);
 	*lane = staging->idle;
-	if (*lane)
+	if (*lane) {
 		staging->idle = (*lane)->next;
+		revive(*lane);
+	}
 	device_unlock(device);
 	return *lane ? ACCEL_OK : status ?: device_check(device) ?: fail(ACCEL_UNAVAILABLE, "staging could not be set up");
 }

@@ -42,7 +42,7 @@ struct staging {
 	_Atomic uint64_t unregistered;
 };
 
-/* Makes sure that there is one. No lane can be made once the device is closing. */
+/* Makes sure of one. Call it at submit, as none can be made once the device is closing. */
 accel_status lanes_prepare(accel_device *device);
 
 /* Under the lock, when the device has stopped. */

@@ -141,10 +141,10 @@ static accel_status prepare(accel_queue *queue, accel_slice to, const accel_load
 	if (!status)
 		status = transfer_check(device, to, ACCEL_TO_DEVICE);
 	if (!status && !slice_data(&to))
-		status = transfer_prepare(device);
+		status = lanes_prepare(device);
 	if (status)
 		return status;
-	load->step = (struct step){ run, finish, device };
+	load->step = (struct step){ run, finish, device, &load->job.slice, 0, 1 };
 	load->job = (struct read_job){ to, load->desc.offset, -1, -1, advance };
 	return own_file(&load->desc, to.size, &load->job.fd);
 }

@@ -2,6 +2,7 @@
 #include "memory/peer.h"
 
 #include "core/step.h"
+#include "memory/loss.h"
 #include "memory/transfer.h"
 #include "thunk/bind.h"
 
@@ -86,15 +87,33 @@ static void finish(struct step *step)
 	copy->foreign = NULL;
 }
 
+/* The other device knows nothing of the command, so its lost bytes are seen to here. */
+static accel_status check_foreign(const struct peer_copy *copy)
+{
+	accel_device *other = copy->foreign->device;
+	bool lost = false;
+
+	device_lock(other);
+	if (copy->foreign == copy->from.buffer)
+		lost = loss_count(copy->from);
+	else
+		loss_accept(copy->to);
+	device_unlock(other);
+	if (lost)
+		return fail(ACCEL_DATA_LOSS,
+			    "the source of a copy was lost in a fault of device '%s'",
+			    other->name.text);
+	return ACCEL_OK;
+}
+
 static accel_status run(struct step *step, uint32_t number, char *message)
 {
 	const struct peer_copy *copy = container_of(step, struct peer_copy, step);
-	const accel_device *other = copy->foreign->device;
-	/* What a lost device left in memory that the host maps is not to be taken for a result. */
-	accel_status status = atomic_load(&other->state) == ACCEL_DEVICE_LOST
-				      ? device_refuse(other)
-				      : copy_now(copy->to, copy->from);
+	accel_status status = check_foreign(copy) ?: copy_now(copy->to, copy->from);
 
+	/* It may have been lost just before the copy began. */
+	if (!status && copy->foreign == copy->from.buffer)
+		status = check_foreign(copy);
 	status = transfer_report(status, message);
 	/* Now, so that whoever sees the fence end can have the memory. */
 	finish(step);
@@ -106,7 +125,7 @@ static accel_status prepare(accel_slice slice, accel_direction direction)
 	accel_device *device = slice.buffer->device;
 	accel_status status = device_check(device) ?: transfer_check(device, slice, direction);
 
-	return status || slice_data(&slice) ? status : transfer_prepare(device);
+	return status || slice_data(&slice) ? status : lanes_prepare(device);
 }
 
 accel_status copy_across_devices(accel_queue *queue, accel_slice to, accel_slice from,
@@ -120,20 +139,20 @@ accel_status copy_across_devices(accel_queue *queue, accel_slice to, accel_slice
 	if (!inward && from.buffer->device != device)
 		return fail(ACCEL_INVALID_ARGUMENT,
 			    "neither buffer of the copy belongs to the queue's device");
-	if (to.size != from.size)
-		return fail(ACCEL_INVALID_ARGUMENT, "cannot copy %llu bytes to a slice of %llu",
-			    (unsigned long long)from.size, (unsigned long long)to.size);
 	if (bind_writable(to.buffer))
 		return fail(ACCEL_PERMISSION_DENIED, "the destination of a copy: %s",
 			    error_message());
-	status = prepare(from, ACCEL_TO_HOST) ?: prepare(to, ACCEL_TO_DEVICE);
+	status = bind_same_size(to, from) ?: prepare(from, ACCEL_TO_HOST) ?: prepare(to, ACCEL_TO_DEVICE);
 	if (status)
 		return status;
 	copy = malloc(sizeof(*copy));
 	if (!copy)
 		return fail_no_memory();
 	*copy = (struct peer_copy){
-		{ run, finish, device }, to, from, inward ? from.buffer : to.buffer
+		{ run, finish, device, inward ? &copy->to : &copy->from, !inward, 1 },
+		to,
+		from,
+		inward ? from.buffer : to.buffer,
 	};
 	buffer_hold(copy->foreign);
 	usage_mark(inward ? &to.buffer->usage : &from.buffer->usage, queue->bit);

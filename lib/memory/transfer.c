@@ -76,11 +76,6 @@ accel_status transfer_run(accel_slice slice, const struct host_end *end)
 	return status;
 }
 
-accel_status transfer_prepare(accel_device *device)
-{
-	return lanes_prepare(device);
-}
-
 accel_status transfer_check(accel_device *device, accel_slice slice, accel_direction direction)
 {
 	bool inward = direction == ACCEL_TO_DEVICE;
@@ -138,14 +133,18 @@ static accel_status push_step(accel_queue *queue, accel_slice slice, struct host
 			      accel_fence *fence)
 {
 	accel_device *device = queue->object.device;
-	accel_status status = slice_data(&slice) ? ACCEL_OK : transfer_prepare(device);
+	accel_status status = slice_data(&slice) ? ACCEL_OK : lanes_prepare(device);
 	struct transfer *transfer = status ? NULL : malloc(sizeof(*transfer));
 
 	if (!transfer) {
 		free(end);
 		return status ?: fail_no_memory();
 	}
-	*transfer = (struct transfer){ { run, finish, device }, slice, end };
+	*transfer = (struct transfer){
+		{ run, finish, device, &transfer->slice, end->direction == ACCEL_TO_HOST, 1 },
+		slice,
+		end,
+	};
 	usage_mark(&slice.buffer->usage, queue->bit);
 	return step_push(queue, &transfer->step, ACCEL_OP_HOST, 0, NULL, 0, fence);
 }

@@ -64,7 +64,4 @@ struct flat_end {
 
 struct flat_end flat_end(accel_direction direction, void *data, uint64_t size);
 
-/* Call this when such a command is submitted, so that it can still run while the device closes. */
-accel_status transfer_prepare(accel_device *device);
-
 #endif

@@ -118,3 +118,17 @@ uint64_t source_take_dropped(struct source *source)
 	source->dropped = accel_read_once(&source->log->dropped);
 	return source->dropped < before ? 0 : source->dropped - before;
 }
+
+void source_mend(struct accel_log *log)
+{
+	uint64_t tail = accel_read_once(&log->tail);
+	uint64_t count = earlier(accel_read_once(&log->head) - tail, ACCEL_LOG_RECORDS);
+
+	accel_write_once(&log->head, tail + count);
+	for (uint64_t index = tail; index != tail + count; index++) {
+		if (accel_read_once(&accel_log_at(log, index)->count) == index + 1)
+			continue;
+		accel_log_at(log, index)->record = (struct accel_record){ 0 };
+		accel_log_commit(log, index);
+	}
+}

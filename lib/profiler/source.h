@@ -35,6 +35,9 @@ void source_release(struct source *source);
 /* The index after the last entry that has been claimed, and at most a lap ahead. */
 uint64_t source_head(const struct source *source);
 
+/* For a device that has stopped: fills the entries that it claimed and never wrote. */
+void source_mend(struct accel_log *log);
+
 /* Since the previous call. */
 uint64_t source_take_dropped(struct source *source);
 

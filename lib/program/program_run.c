@@ -80,7 +80,7 @@ static accel_status launch(accel_queue *queue, accel_program *program, const acc
 	for (size_t i = 0; program->info.host_node_count && i < count; i++)
 		stages |= !slice_data(&slices[i]);
 	usage_mark(&program->usage, queue->bit);
-	return (stages ? transfer_prepare(queue->object.device) : ACCEL_OK)
+	return (stages ? lanes_prepare(queue->object.device) : ACCEL_OK)
 		       ?: accel_submit_graph(queue, program->graph, slices, count, fence);
 }
 

@@ -65,18 +65,12 @@ static accel_status bind_operand(struct scope scope, const accel_thunk *thunk, s
 				 const accel_bindings *bindings)
 {
 	const accel_shape *shape = &thunk->shapes[index];
-	uint64_t size = thunk->sizes[index];
-	int64_t dims[ACCEL_MAX_RANK];
 	accel_status status;
+	uint64_t size;
 
-	if (thunk->dim_count) {
-		for (uint32_t i = 0; i < shape->rank; i++)
-			dims[i] = shape->dims[i] < 0 ? bindings->dims[-1 - shape->dims[i]]
-						     : shape->dims[i];
-		if (!accel_array_size(shape->dtype, shape->rank, dims, &size))
-			return fail(ACCEL_INVALID_ARGUMENT,
-				    "a dimension is negative, or its size overflows");
-	}
+	if (!thunk_operand_size(thunk, index, bindings->dims, &size))
+		return fail(ACCEL_INVALID_ARGUMENT,
+			    "a dimension is negative, or its size overflows");
 	status = bind_slice(scope, &bindings->slices[index], accel_dtype_size(shape->dtype), size);
 	return status || index < thunk->arg_count ? status
 						  : bind_writable(bindings->slices[index].buffer);
@@ -108,7 +102,7 @@ accel_status bind_call(struct scope scope, accel_thunk *thunk, const accel_bindi
 	if (thunk->object.device != scope.device)
 		return fail(ACCEL_INVALID_ARGUMENT, "thunk '%s' belongs to another device",
 			    thunk->target);
-	status = DESC_READ(accel_bindings, &known, bindings) ?: check_counts(thunk, &known);
+	status = object_check(&thunk->object) ?: DESC_READ(accel_bindings, &known, bindings) ?: check_counts(thunk, &known);
 	if (status)
 		return status;
 	for (uint32_t i = 0; i < thunk->operand_count; i++) {
@@ -138,14 +132,19 @@ static accel_status bind_own(struct scope scope, const char *role, bool writes, 
 	return status ? fail(status, "%s: %s", role, error_message()) : ACCEL_OK;
 }
 
-accel_status bind_copy(struct scope scope, accel_slice to, accel_slice from, struct work *work)
+accel_status bind_same_size(accel_slice to, accel_slice from)
 {
 	if (to.size != from.size)
 		return fail(ACCEL_INVALID_ARGUMENT, "cannot copy %llu bytes to a slice of %llu",
 			    (unsigned long long)from.size, (unsigned long long)to.size);
+	return ACCEL_OK;
+}
+
+accel_status bind_copy(struct scope scope, accel_slice to, accel_slice from, struct work *work)
+{
 	describe(work, ACCEL_OP_COPY, work->own, 1, 2);
 	work->tail[work->tail_count++] = to.size;
-	return bind_own(scope, "the source of a copy", false, from, &work->own[0])
+	return bind_same_size(to, from) ?: bind_own(scope, "the source of a copy", false, from, &work->own[0])
 		       ?: bind_own(scope, "the destination of a copy", true, to, &work->own[1]);
 }
 

@@ -41,6 +41,9 @@ accel_status bind_host_call(struct scope scope, const accel_host_call *call, str
 accel_status bind_slice(struct scope scope, const accel_slice *slice, uint32_t width,
 			uint64_t needed);
 
+/* What a copy needs of its slices. */
+accel_status bind_same_size(accel_slice to, accel_slice from);
+
 /* What work that writes a buffer, or a host function that gets its address, needs of it. */
 accel_status bind_writable(const accel_buffer *buffer);
 accel_status bind_mapped(const accel_buffer *buffer);

@@ -40,9 +40,22 @@ static void graph_free(struct object *object)
 	free(graph);
 }
 
+static const struct object *graph_refused_part(const struct object *object)
+{
+	const accel_graph *graph = container_of(object, accel_graph, object);
+
+	for (size_t i = 0; i < graph->nodes.count; i++) {
+		const accel_thunk *thunk = graph->nodes.at[i].thunk;
+
+		if (thunk && thunk->object.refused)
+			return &thunk->object;
+	}
+	return NULL;
+}
+
 static const struct object_type graph_type = {
-	OBJECT_GRAPH, "graphs",	  ACCEL_INDEX_LIMIT, ACCEL_REQUEST_GRAPH_DESTROY,
-	graph_detach, graph_free,
+	OBJECT_GRAPH, "graphs", ACCEL_INDEX_LIMIT,  ACCEL_REQUEST_GRAPH_DESTROY, graph_detach,
+	graph_free,   NULL,	graph_refused_part,
 };
 
 accel_status accel_graph_create(accel_device *device, accel_graph **graph)

@@ -146,14 +146,11 @@ static accel_status upload(accel_graph *graph, struct dag *dag)
 	if (writer.count > ACCEL_MAX_GRAPH_SIZE / sizeof(uint64_t))
 		return fail(ACCEL_RESOURCE_EXHAUSTED, "it needs more than %u MiB",
 			    ACCEL_MAX_GRAPH_SIZE >> 20);
-	status = object_alloc_data(&graph->object, writer.count * sizeof(uint64_t), &data);
+	status = object_describe(&graph->object, writer.count * sizeof(uint64_t), &data);
 	if (status)
 		return status;
 	put_graph(&(struct writer){ data }, graph, dag, &message.request);
-	status = object_ask(&graph->object, &message, NULL);
-	if (!status)
-		object_drop_data(&graph->object);
-	return status;
+	return object_create(&graph->object, &message, NULL);
 }
 
 accel_status accel_graph_finish(accel_graph *graph)

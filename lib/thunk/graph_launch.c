@@ -119,7 +119,7 @@ static accel_status check_launch(const accel_queue *queue, const accel_graph *gr
 		return fail(ACCEL_INVALID_ARGUMENT,
 			    "the graph has %zu parameters, but was given %zu",
 			    graph->parameter_count, count);
-	return ACCEL_OK;
+	return object_check(&graph->object);
 }
 
 accel_status accel_submit_graph(accel_queue *queue, accel_graph *graph,

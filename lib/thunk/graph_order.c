@@ -23,14 +23,14 @@ struct segment {
 };
 
 /* The points are the ends of all uses, numbered in order across all memories. */
-struct range {
+struct extent {
 	size_t begin;
 	size_t end;
 };
 
 struct builder {
 	struct dag *dag;
-	struct range *ranges;	   /* of each use */
+	struct extent *ranges;	   /* of each use */
 	struct segment **segments; /* for each point, the one that begins there, or NULL */
 	uint64_t *begins;	   /* the same as a bit for each point */
 	uint64_t *summary;	   /* and a bit for each word of that which is not 0 */
@@ -131,7 +131,7 @@ static void split(struct builder *b, size_t point)
 }
 
 /* Returns the first of the segments that make up a range exactly, or NULL after a failure. */
-static struct segment *locate(struct builder *b, struct range range)
+static struct segment *locate(struct builder *b, struct extent range)
 {
 	split(b, range.begin);
 	split(b, range.end);
@@ -170,7 +170,7 @@ __attribute__((nonnull)) static void coarsen(struct builder *b, struct segment *
 	merge(b, first, end);
 }
 
-static void gather_waits(struct builder *b, struct range range, bool writes)
+static void gather_waits(struct builder *b, struct extent range, bool writes)
 {
 	struct segment *first = locate(b, range);
 	size_t count = 0;
@@ -198,7 +198,7 @@ static void add_reader(struct builder *b, struct segment *segment, uint32_t vert
 	segment->readers[segment->reader_count++] = vertex;
 }
 
-static void leave_trace(struct builder *b, struct range range, bool writes, uint32_t vertex)
+static void leave_trace(struct builder *b, struct extent range, bool writes, uint32_t vertex)
 {
 	struct segment *first = locate(b, range);
 
@@ -249,7 +249,7 @@ static int compare_points(const void *a, const void *b)
  * Each byte and each gap between bytes has a place, so that an empty slice clashes with an equal
  * one and with one that strictly surrounds it.
  */
-static bool number_points(const accel_graph *graph, struct range *ranges)
+static bool number_points(const accel_graph *graph, struct extent *ranges)
 {
 	size_t count = 2 * graph->uses.count;
 	struct point *points = reallocarray(NULL, count + 1, sizeof(*points));
@@ -286,7 +286,7 @@ accel_status dag_build(const accel_graph *graph, struct dag *dag)
 	struct builder b = {
 		.dag = dag,
 		.sequence = NONE,
-		.ranges = calloc(graph->uses.count + 1, sizeof(struct range)),
+		.ranges = calloc(graph->uses.count + 1, sizeof(struct extent)),
 		.segments = calloc(points, sizeof(struct segment *)),
 		.begins = calloc(points / 64 + 1, sizeof(uint64_t)),
 		.summary = calloc(points / 4096 + 1, sizeof(uint64_t)),

@@ -11,6 +11,11 @@
 #define MAX_LISTING (UINT64_C(64) << 20)
 #define FIELDS_PER_TARGET 5
 
+static void module_detach(struct object *object)
+{
+	heap_free(container_of(object, accel_module, object)->list_data);
+}
+
 static void module_free(struct object *object)
 {
 	accel_module *module = container_of(object, accel_module, object);
@@ -23,7 +28,8 @@ static void module_free(struct object *object)
 }
 
 static const struct object_type module_type = {
-	OBJECT_MODULE, "modules", ACCEL_INDEX_LIMIT, ACCEL_REQUEST_MODULE_UNLOAD, NULL, module_free,
+	OBJECT_MODULE, "modules",   ACCEL_INDEX_LIMIT, ACCEL_REQUEST_MODULE_UNLOAD,
+	module_detach, module_free,
 };
 
 static const char *take_field(const char **listing)
@@ -64,20 +70,24 @@ static accel_status keep_listing(accel_module *module, const void *shared, size_
 
 static accel_status list_targets(accel_module *module, uint64_t size)
 {
-	struct message message = { .request.op = ACCEL_REQUEST_MODULE_LIST };
+	accel_device *device = module->object.device;
 	accel_status status;
-	void *data;
 
 	if (!size)
 		return ACCEL_OK;
 	if (size > MAX_LISTING)
 		return fail(ACCEL_RESOURCE_EXHAUSTED, "its list of targets is larger than 64 MiB");
-	status = object_alloc_data(&module->object, size, &data)
-			 ?: object_ask(&module->object, &message, NULL);
+	module->list.message.request.op = ACCEL_REQUEST_MODULE_LIST;
+	module->list.message.request.id = module->object.id;
+	status = request_alloc_data(device, &module->list, size, &module->list_data)
+			 ?: request_call(device, &module->list, NULL);
 	if (status)
 		return status;
-	status = keep_listing(module, data, size);
-	object_drop_data(&module->object);
+	status = keep_listing(module, block_data(module->list_data), size);
+	device_lock(device);
+	heap_free(module->list_data);
+	module->list_data = NULL;
+	device_unlock(device);
 	return status;
 }
 
@@ -94,16 +104,13 @@ static accel_status upload(accel_module *module)
 		return status;
 	/* The device's working directory need not be ours. */
 	origin = realpath(module->path, absolute) ?: "/";
-	status = object_alloc_data(&module->object, strlen(origin) + 1, &data);
+	status = object_describe(&module->object, strlen(origin) + 1, &data);
 	if (status)
 		return status;
 	memcpy(data, origin, strlen(origin) + 1);
 	message.handles[0] = module->code;
-	status = object_ask(&module->object, &message, &reply);
-	if (status)
-		return status;
-	object_drop_data(&module->object);
-	return list_targets(module, reply.listing_size);
+	return object_create(&module->object, &message, &reply)
+		       ?: list_targets(module, reply.listing_size);
 }
 
 static accel_status load(accel_device *device, const char *path, accel_module **module)

@@ -12,6 +12,8 @@ struct accel_module {
 	bool is_builtin;
 	char *path;
 	int code; /* the snapshot that was loaded */
+	struct request list;
+	struct block *list_data; /* until that has ended */
 	char *listing;
 	accel_target_info *targets;
 	size_t target_count;

@@ -61,6 +61,7 @@ accel_status accel_submit(accel_queue *queue, accel_thunk *thunk, accel_buffer *
 	if (status)
 		return status;
 	if (!thunk || thunk->object.device != queue->object.device || thunk->dim_count ||
+	    atomic_load_explicit(&thunk->object.refused, memory_order_relaxed) ||
 	    count != thunk->operand_count || (count && !buffers))
 		return refuse(queue, thunk, buffers, count);
 	for (size_t i = 0; i < count; i++) {
@@ -105,7 +106,8 @@ struct host_call {
 	struct step step;
 	accel_host_fn *fn;
 	void *context;
-	void *data[];
+	void **data;
+	accel_slice slices[]; /* followed by what data points at */
 };
 
 static accel_status run_host_call(struct step *step, uint32_t number, char *message)
@@ -129,14 +131,19 @@ accel_status accel_submit_host_call(accel_queue *queue, const accel_host_call *c
 
 	if (status)
 		return status;
-	made = malloc(sizeof(*made) + work.slice_count * sizeof(void *));
+	made = malloc(sizeof(*made) + work.slice_count * (sizeof(accel_slice) + sizeof(void *)));
 	if (!made)
 		return fail_no_memory();
-	*made = (struct host_call){ { .run = run_host_call, .device = queue->object.device },
-				    work.fn,
-				    work.context };
+	*made = (struct host_call){
+		{ run_host_call, NULL, queue->object.device, made->slices, work.arg_count,
+		  work.slice_count },
+		work.fn,
+		work.context,
+		(void **)(made->slices + work.slice_count),
+	};
 	for (uint32_t i = 0; i < work.slice_count; i++) {
 		usage_mark(&work.slices[i].buffer->usage, queue->bit);
+		made->slices[i] = work.slices[i];
 		made->data[i] = slice_data(&work.slices[i]);
 	}
 	return step_push(queue, &made->step, ACCEL_OP_HOST, 0, NULL, 0, fence);

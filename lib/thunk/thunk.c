@@ -34,11 +34,6 @@ static void thunk_free(struct object *object)
 	free(thunk);
 }
 
-static const struct object_type thunk_type = {
-	OBJECT_THUNK, "thunks",	  ACCEL_INDEX_LIMIT, ACCEL_REQUEST_THUNK_DESTROY,
-	thunk_detach, thunk_free,
-};
-
 static accel_status check_shapes(const char *role, const accel_shape *shapes, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
@@ -48,6 +43,61 @@ static accel_status check_shapes(const char *role, const accel_shape *shapes, si
 			return fail(status, "%s %zu: %s", role, i, error_message());
 	}
 	return ACCEL_OK;
+}
+
+static void measure(accel_thunk *thunk)
+{
+	for (uint32_t i = 0; i < thunk->operand_count; i++) {
+		const accel_shape *shape = &thunk->shapes[i];
+
+		for (uint32_t j = 0; j < shape->rank; j++) {
+			if (-shape->dims[j] > thunk->dim_count)
+				thunk->dim_count = (uint32_t)-shape->dims[j];
+		}
+		accel_array_size(shape->dtype, shape->rank, shape->dims, &thunk->sizes[i]);
+	}
+}
+
+/* Takes the results' shapes from the device if they were left open. They are then final. */
+static accel_status thunk_created(struct object *object)
+{
+	accel_thunk *thunk = thunk_of(object);
+	struct accel_request *request = &object->create.message.request;
+	size_t size = request->thunk.result_count * sizeof(accel_shape);
+	accel_shape *results = thunk->shapes + thunk->arg_count;
+	accel_status status;
+
+	if (request->thunk.flags & ACCEL_THUNK_INFER_RESULTS) {
+		memcpy(results, (accel_shape *)block_data(object->data) + thunk->arg_count, size);
+		memcpy((accel_shape *)object->description + thunk->arg_count, results, size);
+		request->thunk.flags &= ~(uint32_t)ACCEL_THUNK_INFER_RESULTS;
+	}
+	status = check_shapes("result", results, request->thunk.result_count);
+	if (status)
+		return status;
+	measure(thunk);
+	if (thunk->watchdog_ns)
+		watchdog_expect(&object->device->watchdog, thunk->watchdog_ns);
+	return ACCEL_OK;
+}
+
+static const struct object *thunk_refused_part(const struct object *object)
+{
+	const struct object *module = &container_of(object, accel_thunk, object)->module->object;
+
+	return module->refused ? module : NULL;
+}
+
+static const struct object_type thunk_type = {
+	OBJECT_THUNK, "thunks",	  ACCEL_INDEX_LIMIT, ACCEL_REQUEST_THUNK_DESTROY,
+	thunk_detach, thunk_free, thunk_created,     thunk_refused_part,
+};
+
+accel_thunk *thunk_find(const accel_device *device, uint32_t id)
+{
+	struct object *object = object_find(device, OBJECT_THUNK, id);
+
+	return object ? thunk_of(object) : NULL;
 }
 
 static accel_status check_desc(const accel_device *device, const accel_thunk_desc *desc)
@@ -87,6 +137,7 @@ static accel_thunk *thunk_new(const accel_thunk_desc *desc)
 		return NULL;
 	thunk->arg_count = (uint32_t)desc->arg_count;
 	thunk->operand_count = (uint32_t)count;
+	thunk->watchdog_ns = desc->watchdog_ns;
 	thunk->api_version = desc->api_version ?: ACCEL_API_TYPED;
 	thunk->flags = desc->flags | (desc->result_count == 1 ? 0 : ACCEL_THUNK_TUPLE_RESULT);
 	thunk->config_size = desc->config_size ?: strlen(desc->config ?: "");
@@ -108,7 +159,6 @@ static accel_thunk *thunk_new(const accel_thunk_desc *desc)
 	return thunk;
 }
 
-/* Has the device make its twin, and takes the results' shapes from it if they were left open. */
 static accel_status instantiate(accel_thunk *thunk, const accel_attrs *attrs, bool infer)
 {
 	size_t shapes_size = thunk->operand_count * sizeof(accel_shape);
@@ -124,34 +174,14 @@ static accel_status instantiate(accel_thunk *thunk, const accel_attrs *attrs, bo
 	};
 	void *data;
 	accel_status status =
-		object_alloc_data(&thunk->object, shapes_size + attrs_size + target_size, &data);
+		object_describe(&thunk->object, shapes_size + attrs_size + target_size, &data);
 
 	if (status)
 		return status;
 	memcpy(data, thunk->shapes, shapes_size);
 	memcpy((char *)data + shapes_size + attrs_size, thunk->target, target_size);
-	status = attrs_encode(attrs, (char *)data + shapes_size)
-			 ?: object_ask(&thunk->object, &message, NULL);
-	if (status)
-		return status;
-	if (infer)
-		memcpy(thunk->shapes + thunk->arg_count, (accel_shape *)data + thunk->arg_count,
-		       result_count * sizeof(accel_shape));
-	object_drop_data(&thunk->object);
-	return check_shapes("result", thunk->shapes + thunk->arg_count, result_count);
-}
-
-static void measure(accel_thunk *thunk)
-{
-	for (uint32_t i = 0; i < thunk->operand_count; i++) {
-		const accel_shape *shape = &thunk->shapes[i];
-
-		for (uint32_t j = 0; j < shape->rank; j++) {
-			if (-shape->dims[j] > thunk->dim_count)
-				thunk->dim_count = (uint32_t)-shape->dims[j];
-		}
-		accel_array_size(shape->dtype, shape->rank, shape->dims, &thunk->sizes[i]);
-	}
+	return attrs_encode(attrs, (char *)data + shapes_size)
+		       ?: object_create(&thunk->object, &message, NULL);
 }
 
 /* Leaves *attrs NULL if the config says nothing. */
@@ -181,14 +211,13 @@ static accel_status prepare(accel_thunk *thunk, const accel_thunk_desc *desc)
 	accel_status status = module_hold(thunk->object.device, desc->module, &thunk->module);
 
 	if (!status)
-		status = module_find(thunk->module, thunk->target, &is_function);
+		status = object_check(&thunk->module->object)
+				 ?: module_find(thunk->module, thunk->target, &is_function);
 	if (!status)
 		status = read_config(thunk, is_function, &parsed);
 	if (!status)
 		status = instantiate(thunk, parsed ?: desc->attrs, !desc->results);
 	accel_attrs_destroy(parsed);
-	if (!status)
-		measure(thunk);
 	return status;
 }
 

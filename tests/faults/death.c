@@ -55,11 +55,14 @@ TEST(death, is_explained)
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		struct fixture f = { 0 };
 		accel_buffer *buffer;
+		pid_t pid;
 
-		fixture_open_named(&f, "soft:threads=2", MODULE_PATH("hostile"));
+		fixture_open_named(&f, "soft:threads=2,restart=manual", MODULE_PATH("hostile"));
+		pid = device_info(f.device).pid;
 		CHECK_FAILS(fixture_run(&f, fixture_thunk(&f, cases[i][0], "", NULL), NULL, 0),
 			    ACCEL_DEVICE_LOST, cases[i][1]);
-		CHECK(is_gone(device_info(f.device).pid));
+		CHECK(is_gone(pid));
+		CHECK_EQ(device_info(f.device).pid, 0);
 		CHECK_EQ(device_info(f.device).status, ACCEL_DEVICE_LOST);
 		CHECK_FAILS(accel_buffer_create(f.device, ACCEL_DESC(accel_buffer_desc), &buffer),
 			    ACCEL_DEVICE_LOST, cases[i][1]);
@@ -109,8 +112,8 @@ static void kill_under_waiters(const char *name)
 
 TEST(death, reaches_every_waiter_and_spares_other_devices)
 {
-	kill_under_waiters("soft");
-	kill_under_waiters("soft:io=syscalls");
+	kill_under_waiters("soft:restart=manual");
+	kill_under_waiters("soft:restart=manual,io=syscalls");
 }
 
 TEST(death, is_seen_although_a_child_holds_the_socket)

@@ -27,7 +27,7 @@ static void *device_main(void *arg)
 	struct device *device = arg;
 
 	serve_cleanup(&device->port, serve(&device->port, device->socket));
-	close(device->socket);
+	shutdown(device->socket, SHUT_RDWR);
 	return NULL;
 }
 
@@ -42,7 +42,7 @@ static struct device *swap_owner(struct child *from, struct child *to)
 	abort();
 }
 
-accel_status child_start(struct child *child, const char *path, int socket)
+accel_status child_start(struct child *child, const struct image *image, int socket)
 {
 	struct device *device = swap_owner(NULL, child);
 
@@ -55,12 +55,16 @@ accel_status child_start(struct child *child, const char *path, int socket)
 	return ACCEL_OK;
 }
 
-/* A thread cannot be killed, so this serves only for a device that was closed in good order. */
-void child_stop(struct child *child, char *how, size_t size)
+/* A thread cannot be killed, so this waits for any kernel that is running. */
+void child_stop(struct child *child, struct ending *ending)
 {
-	pthread_join(swap_owner(child, child)->thread, NULL);
+	struct device *device = swap_owner(child, child);
+
+	shutdown(device->socket, SHUT_RDWR);
+	pthread_join(device->thread, NULL);
+	close(device->socket);
 	swap_owner(child, NULL);
-	how[0] = '\0';
+	*ending = (struct ending){ 0 };
 }
 
 /* The host's mapping of the same file, unless an import has made several. */

@@ -5,13 +5,14 @@
 #include "common/map.h"
 
 #include <accel/process.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -39,7 +40,7 @@ void memory_unmap(void *memory, size_t size)
 
 const char *program_path(void)
 {
-	return (const char *)getauxval(AT_EXECFN); /* NOLINT(performance-no-int-to-ptr) */
+	return program_invocation_name;
 }
 
 static void *control_main(void *arg)
@@ -75,6 +76,8 @@ static void prepare_process(void)
 {
 	struct rlimit files;
 
+	/* After an upgrade it is restarted through an fd, whose number would be its name. */
+	prctl(PR_SET_NAME, program_invocation_short_name);
 	fill_standard_fds();
 	fcntl(ACCEL_CONTROL_FD, F_SETFD, FD_CLOEXEC);
 	/* The host's standard output may carry data, which a kernel's printf must not get into. */

@@ -36,6 +36,7 @@ typedef struct accel_queue_info {
 	uint64_t device_sleeps; /* times that the device stopped polling the ring */
 	uint64_t doorbells;	/* times that a submit woke it */
 	uint64_t host_sleeps;	/* times that a wait stopped spinning and slept */
+	uint64_t number;	/* by which messages and traces name it */
 } accel_queue_info;
 
 /* What a call works on: its arguments, then its results. */
