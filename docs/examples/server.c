@@ -61,7 +61,7 @@ static int listener, signals, completions;
 static accel_queue *queue;
 static accel_thunk *matmul;
 static accel_buffer *weights;
-static bool stopping, lost;
+static bool stopping;
 static unsigned owed, in_flight, most_in_flight;
 
 static void check(accel_status status)
@@ -139,11 +139,6 @@ static void answer(struct client *client, accel_status status, const char *messa
 	client->reply.size = status ? strlen(message) : sizeof(float[WIDTH]) * client->request.rows;
 	if (status)
 		memcpy(accel_buffer_data(client->output), message, client->reply.size);
-	if (status == ACCEL_DEVICE_LOST && !lost) {
-		warnx("%s", message);
-		lost = true;
-		stop();
-	}
 	transfer(client, &client->reply, sizeof(client->reply), send_body);
 }
 
@@ -197,7 +192,7 @@ static accel_status submit(struct client *client)
 				       { weights, 0, accel_buffer_size(weights) },
 				       { client->output, 0, MAX_BYTES } };
 
-	/* Requests are independent: this one must run even if the one before it fails. */
+	/* Requests are independent: this one runs even if the one before it fails or crashes. */
 	accel_queue_clear(queue);
 	return accel_submit_slices(queue, matmul, ACCEL_DESC(accel_bindings, slices, 3, dims, 2),
 				   &client->fence);
@@ -281,8 +276,12 @@ static void prepare(accel_device *device)
 		check(accel_buffer_create(device, matrix, &clients[i].input));
 		check(accel_buffer_create(device, matrix, &clients[i].output));
 	}
-	/* These weights turn each row into its running sums. */
-	check(accel_buffer_create(device, matrix, &weights));
+	/* These weights turn each row into its running sums. No fault of the device can harm them.
+	 */
+	check(accel_buffer_create(
+		device,
+		ACCEL_DESC(accel_buffer_desc, .size = MAX_BYTES, .flags = ACCEL_BUFFER_READ_ONLY),
+		&weights));
 	for (int i = 0; i < WIDTH * WIDTH; i++)
 		((float *)accel_buffer_data(weights))[i] = i / WIDTH <= i % WIDTH ? 1 : 0;
 }
@@ -322,5 +321,5 @@ int main(int argc, char **argv)
 	printf("at most %u requests were in flight\n", most_in_flight);
 	unlink(argv[1]);
 	accel_device_close(device);
-	return lost;
+	return 0;
 }

@@ -369,19 +369,30 @@ TEST(examples, server_answers_what_it_has_taken_after_sigterm)
 	close(idle);
 }
 
-TEST(examples, server_tells_every_client_of_a_dead_device)
+TEST(examples, server_loses_only_the_requests_in_flight)
 {
 	struct server server = start_server();
+	int lost = 0;
 	int fds[PILE];
 
 	pile_up(server, fds);
 	CHECK_EQ(kill(server.device, SIGKILL), 0);
 	for (int i = 0; i < PILE; i++) {
-		expect_error(fds[i], ACCEL_DEVICE_LOST, "SIGKILL");
+		accel_status status;
+
+		CHECK_EQ(recv(fds[i], &status, sizeof(status), MSG_PEEK | MSG_WAITALL),
+			 sizeof(status));
+		lost += status == ACCEL_DEVICE_LOST;
+		if (status == ACCEL_DEVICE_LOST)
+			expect_error(fds[i], status, "SIGKILL");
+		else if (IS_BAD(i))
+			expect_error(fds[i], ACCEL_INVALID_ARGUMENT, "");
+		else
+			expect_sums(fds[i], (uint32_t)i + 1, (uint32_t)i);
 		close(fds[i]);
 	}
-	check_exit(server, 1);
-	CHECK_CONTAINS(shell_err, "was lost");
+	CHECK_EQ(lost, RING_CALLS);
+	stop_server(server);
 	/* None of them ever ended, so they were all in the ring at once. */
 	CHECK_EQ(most_in_flight(), RING_CALLS);
 }

@@ -78,5 +78,6 @@ void bench_huge_copy(void);
 void bench_buffers(void);
 void bench_load(void);
 void bench_layout(void);
+void bench_recovery(void);
 
 #endif

@@ -9,6 +9,11 @@ $(O)/tests/bench: private TEST_LIBS = $(call pkg_libs,openblas) -lOpenCL -lm
 $(O)/tests/bench: $(BENCH_OBJS) $(call objects,tools/accelctl/measure.c) $(RUNTIME)
 	$(call link_test,$(USE_LIB))
 
+$(O)/tests/touch: $(call objects,tests/bench/touch/main.c)
+	$(say) LD $@
+	@mkdir -p $(@D)
+	$(Q)$(LINK) -o $@ $^
+
 .PHONY: bench
-bench: all $(O)/tests/bench $(XLA_CHAIN_DEPS)
+bench: all $(addprefix $(O)/tests/,bench touch fragile.so) $(XLA_CHAIN_DEPS)
 	$(Q)XLA_CHAIN_COMMAND='$(XLA_CHAIN_COMMAND)' $(O)/tests/bench $(ONLY)

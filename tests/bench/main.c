@@ -24,6 +24,7 @@ static const struct {
 	{ "buffers", bench_buffers },
 	{ "load", bench_load },
 	{ "layout", bench_layout },
+	{ "recovery", bench_recovery },
 };
 
 static cpu_set_t all_cpus;

@@ -75,7 +75,7 @@ TEST(program, a_lost_run_ends_after_the_last_of_its_host_computations)
 	int count = start_holding(&f, &fence);
 
 	CHECK_EQ(kill(device_info(f.device).pid, SIGKILL), 0);
-	EVENTUALLY(device_info(f.device).status == ACCEL_DEVICE_LOST);
+	EVENTUALLY(health_of(f.device).restarts);
 	for (; released < count; released++)
 		CHECK_EQ(accel_wait(fence, 30 * ACCEL_MILLISECOND), ACCEL_DEADLINE_EXCEEDED);
 	CHECK_FAILS(accel_wait(fence, PATIENCE), ACCEL_DEVICE_LOST, "lost");

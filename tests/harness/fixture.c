@@ -161,6 +161,14 @@ accel_device_info device_info(accel_device *device)
 	return info;
 }
 
+accel_health health_of(accel_device *device)
+{
+	accel_health health = { sizeof(health) };
+
+	CHECK_OK(accel_device_get_health(device, &health));
+	return health;
+}
+
 accel_memory_info memory_info(accel_device *device)
 {
 	accel_memory_info info = { sizeof(info) };

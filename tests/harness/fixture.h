@@ -83,6 +83,7 @@ struct gate gate_close(struct fixture *f, accel_queue *queue, const char *target
 void gate_open(struct gate gate);
 
 accel_device_info device_info(accel_device *device);
+accel_health health_of(accel_device *device);
 accel_memory_info memory_info(accel_device *device);
 accel_queue_info queue_info(accel_queue *queue);
 

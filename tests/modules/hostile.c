@@ -71,6 +71,11 @@ static accel_status hang(const accel_call *call)
 	return ACCEL_OK;
 }
 
+static accel_status hang_early(const accel_call *call, void **state)
+{
+	return hang(call);
+}
+
 /* The child holds the control socket open, for a while. */
 static accel_status fork_and_die(const accel_call *call)
 {
@@ -122,6 +127,35 @@ static accel_status scribble(const accel_call *call)
 	return hang(call);
 }
 
+/* Argument: [seed, stores]. Overwrites random words of all that the device shares but buffers. */
+static accel_status vandalise(const accel_call *call)
+{
+	const uint64_t *values = call->args[0].data;
+	FILE *maps = fopen("/proc/self/maps", "re");
+	unsigned seed = (unsigned)values[0];
+	char line[512];
+
+	while (maps && fgets(line, sizeof(line), maps)) {
+		uint64_t *start;
+		void *end;
+
+		if (!strstr(line, "memfd:accel-") || !strstr(line, " rw-s ") ||
+		    strstr(line, "accel-buffers") ||
+		    sscanf(line, "%p-%p", (void **)&start, &end) != 2)
+			continue;
+		for (uint64_t i = 0; i < values[1]; i++) {
+			/* Most of what matters lies near the start. */
+			size_t words = (size_t)((uint64_t *)end - start) >> rand_r(&seed) % 12;
+			uint64_t noise = (uint64_t)rand_r(&seed) << 33 ^ (uint64_t)rand_r(&seed);
+
+			start[(size_t)rand_r(&seed) % words] = noise >> rand_r(&seed) % 64;
+		}
+	}
+	if (maps)
+		fclose(maps);
+	return ACCEL_OK;
+}
+
 /* clang-format off */
 ACCEL_MODULE(
 	{ "segfault", segfault },
@@ -133,7 +167,9 @@ ACCEL_MODULE(
 	{ "abort_soon", abort_soon },
 	{ "exit", call_exit },
 	{ "hang", hang },
+	{ "hang_early", hang, .instantiate = hang_early },
 	{ "fork_and_die", fork_and_die },
 	{ "talk", talk },
-	{ "scribble", scribble });
+	{ "scribble", scribble },
+	{ "vandalise", vandalise });
 /* clang-format on */
