@@ -327,6 +327,10 @@ TEST_IN_CHILD(doctor, a_failed_round_trip_is_an_error_with_its_remedy)
 	check_found("error round-trip: device 'sotf'", "accelctl list");
 	examine_with("ACCEL_DEVICE=soft:memory_limit=1K", NULL, 1);
 	check_found("error round-trip", "Raise the limit");
+	examine_with("ACCEL_DEVICE=soft:inject=flip@1", NULL, 1);
+	check_found("error round-trip: 1 of 1024 sums came back wrong", "accelctl validate");
+	examine_with("ACCEL_DEVICE=soft:inject=crash@1", NULL, 1);
+	check_found("error round-trip", "injected crash");
 	deny_syscall(SYS_io_uring_setup, EPERM);
 	examine_with("ACCEL_DEVICE=soft:io=io_uring", NULL, 1);
 	check_found("error round-trip", "Drop the option");

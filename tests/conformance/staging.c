@@ -197,6 +197,44 @@ TEST(staging, a_partial_sync_never_overwrites_the_devices_results)
 	fixture_close(&f);
 }
 
+/* The host has never synced it, nor the device written it, before the kernel runs. */
+TEST(staging, unaligned_syncs_of_a_fresh_result_move_only_their_bytes)
+{
+	enum {
+		BYTES = 3 * 4096 + 5
+	};
+	unsigned char *result = random_bytes(BYTES);
+	unsigned char *model = random_bytes(BYTES);
+	unsigned char *mirror;
+	accel_buffer *buffer;
+	struct fixture f;
+
+	fixture_open(&f, NULL);
+	buffer = fixture_create(&f, BYTES, ACCEL_SCOPE_DEVICE, ACCEL_BUFFER_MIRRORED);
+	mirror = memcpy(accel_buffer_data(buffer), model, BYTES);
+	CHECK_OK(fixture_run(&f, fixture_thunk(&f, "copy", "u8[12293] -> _", NULL),
+			     BUFFERS(fixture_buffer(&f, result, BYTES), buffer)));
+	if (!is_discrete(&f))
+		memcpy(model, result, BYTES);
+	for (int round = 0; round < 100; round++) {
+		size_t size = 1 + test_random() % (round % 8 ? 130 : 5000);
+		size_t at = test_random() % (BYTES - size + 1);
+
+		if (round % 2)
+			memset(mirror + at, round, size);
+		CHECK_OK(accel_submit_sync(f.queue, (accel_slice){ buffer, at, size },
+					   round % 2 ? ACCEL_TO_DEVICE : ACCEL_TO_HOST, NULL));
+		if (round % 2)
+			memset(result + at, round, size);
+		memcpy(model + at, result + at, size);
+		CHECK(fixture_holds(&f, WHOLE(buffer), result));
+		CHECK(!memcmp(mirror, model, BYTES));
+	}
+	free(result);
+	free(model);
+	fixture_close(&f);
+}
+
 TEST(staging, a_missing_sync_shows_where_memory_is_discrete)
 {
 	accel_buffer *buffer;

@@ -137,6 +137,46 @@ TEST(host, ctrl_c_ends_any_blocking_call)
 	test_in_child(interrupted);
 }
 
+/* The calls that wait for the device to answer, and the waits for several fences. */
+TEST_IN_CHILD(host, ctrl_c_ends_a_call_on_a_stopped_device_which_then_carries_on)
+{
+	accel_buffer_desc large = { sizeof(large), .size = 64 << 20 };
+	accel_fence fences[2];
+	accel_module *module;
+	accel_buffer *buffer;
+	accel_queue *queue;
+	accel_graph *graph;
+	struct fixture f;
+	size_t index;
+
+	fixture_open(&f, MODULE_PATH("probe"));
+	buffer = fixture_values(&f, 1);
+	fixture_thunk(&f, "increment", "-> s64[]", NULL);
+	CHECK_OK(accel_graph_create(f.device, &graph));
+	CHECK_OK(accel_graph_add_fill(graph, WHOLE(buffer), "", 1));
+	pid_t pid = device_info(f.device).pid;
+
+	CHECK(!kill(pid, SIGSTOP) && !waitid(P_PID, (id_t)pid, &(siginfo_t){ 0 }, WSTOPPED));
+	for (int i = 0; i < 2; i++)
+		CHECK_OK(accel_submit(f.queue, f.thunks[0], f.buffers, 1, &fences[i]));
+	raise_every(SIGINT, 20, 20);
+	CHECK_FAILS(accel_wait_all(fences, 2, PATIENCE), ACCEL_INTERRUPTED, "");
+	CHECK_FAILS(accel_wait_any(fences, 2, PATIENCE, &index), ACCEL_INTERRUPTED, "");
+	CHECK_FAILS(accel_queue_create(f.device, NULL, &queue), ACCEL_INTERRUPTED, "");
+	CHECK_FAILS(accel_buffer_create(f.device, &large, &buffer), ACCEL_INTERRUPTED, "");
+	CHECK_FAILS(accel_module_load(f.device, MODULE_PATH("cli"), &module), ACCEL_INTERRUPTED,
+		    "");
+	CHECK_FAILS(accel_graph_finish(graph), ACCEL_INTERRUPTED, "");
+
+	signal(SIGINT, SIG_IGN);
+	CHECK(!kill(pid, SIGCONT));
+	CHECK_OK(accel_wait_all(fences, 2, PATIENCE));
+	CHECK_EQ(VALUES(f.buffers[0])[0], 2);
+	CHECK_OK(fixture_run(&f, fixture_thunk(&f, "sum", "", NULL), NULL, 0));
+	accel_graph_destroy(graph);
+	fixture_close(&f);
+}
+
 static void under_a_timer(void)
 {
 	accel_buffer *count;
@@ -209,6 +249,13 @@ static void close_parent(void)
 	_exit(43);
 }
 
+/* A sanitizer's handler would put its own status on a forked child that still has a device. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define LEAVE _exit
+#else
+#define LEAVE exit
+#endif
+
 enum ending {
 	EXIT,
 	CLOSE_AT_EXIT,
@@ -238,7 +285,7 @@ static void own_and_end(enum ending ending, int report)
 		exit(0);
 	}
 	if (ending == EXIT)
-		_exit(42);
+		LEAVE(42);
 	raise(SIGKILL);
 }
 

@@ -88,7 +88,9 @@ void *port_alloc(size_t size)
 
 void port_free(void *memory)
 {
-	free(memory);
+	/* ASan unwinds the stack even for NULL. */
+	if (memory)
+		free(memory);
 }
 
 /* With one thread, a lock that is already held is a deadlock. */
