@@ -23,7 +23,7 @@ accel_status accel_device_list(size_t index,
 # DESCRIPTION
 
 *accel_device_open*() starts a device. Each open is a fault domain of its own.
-_options_ may be NULL:
+_options_ may be NULL, and a key of the name wins over its field:
 
 _control_timeout_ns_
 	The longest that opening, or creating an object, waits for the device.
@@ -37,9 +37,25 @@ _memory_limit_
 	the machine and the cgroup can still give, less 1/32 and 32 MiB.
 
 _numa_policy_, _numa_node_, _numa_flags_
-	As the keys *numa* and *numa_mode*, which win over them. The policy is
+	As the keys *numa* and *numa_mode*. The policy is
 	*ACCEL_NUMA_DEVICE*, *ACCEL_NUMA_CALLER*, *ACCEL_NUMA_INTERLEAVE*, or
 	*ACCEL_NUMA_NODE* with _numa_node_. The one flag is *ACCEL_NUMA_STRICT*.
+
+_watchdog_ns_
+	A kernel or a copy that takes longer is a fault. It may be *ACCEL_FOREVER*.
+	Default: 60 s.
+
+_max_backoff_ns_
+	The longest pause before a device that keeps failing is restarted. Default: 2 s.
+
+_crash_limit_
+	A thunk that causes this many faults, with under ten minutes between each and
+	the next, is refused. Default: 3.
+
+_flags_
+	With *ACCEL_DEVICE_MANUAL_RESTART* the device stays down after a fault, until
+	*accel_device_restart*(3). With *ACCEL_DEVICE_LOSE_WRITABLE* a fault loses every
+	buffer that is not read-only.
 
 *accel_device_close*() waits for _close_timeout_ns_, or until a handler of SIGINT or SIGTERM
 runs on its thread, and stops the device. Unfinished work ends as
@@ -63,9 +79,9 @@ as the device.
 |  _protocol_
 :  the version that the two sides agreed on
 |  _pid_
-:  of the device's process, or 0
+:  of the device's process, which a restart changes; or 0
 |  _status_
-:  ACCEL_OK or ACCEL_DEVICE_LOST
+:  ACCEL_OK, or ACCEL_DEVICE_LOST while it waits for a manual restart
 
 *accel_device_list*() gives the _name_ and _description_ of the _index_-th
 device, from 0, without opening it. The strings last as long as the library.
@@ -90,6 +106,12 @@ child process on this machine's CPUs.
 
 *memory_limit*=_SIZE_
 	Overrides the option. Bytes, or with K, M, G or T their powers of 1024.
+
+*watchdog_ms*=_N_|off, *backoff_ms*=_N_, *crash_limit*=_N_
+	As _watchdog_ns_, _max_backoff_ns_ and _crash_limit_.
+
+*restart*=auto|manual, *writable*=keep|lose
+	As the two _flags_.
 
 *threads*=_N_
 	How many threads one kernel can use, from 1 to 1024. Default: the CPUs that
@@ -131,4 +153,4 @@ child process on this machine's CPUs.
 
 # SEE ALSO
 
-*accelctl*(1), *libaccel*(7)
+*accel_device_get_health*(3), *accelctl*(1), *libaccel*(7)

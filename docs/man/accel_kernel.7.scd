@@ -48,8 +48,8 @@ shared object. It links against nothing of libaccel's. *ACCEL_MODULE*() appears
 once, and lists the module's kernels. A program loads it with
 *accel_module_load*(3) and calls a kernel through *accel_thunk_create*(3).
 
-A kernel that crashes or exits ends the device, and the host gets
-*ACCEL_DEVICE_LOST*. Its standard output and error are the host's standard
+A kernel that crashes, exits or hangs gives the host *ACCEL_DEVICE_LOST*. The
+device then restarts, loads the module and runs _instantiate_ again. A kernel's standard output and error are the host's standard
 error. The device is not a sandbox: a kernel has the rights of the host's user.
 
 # THE TABLE

@@ -69,6 +69,8 @@ first, it gives one that has succeeded.
 :  times that a submit woke it
 |  _host_sleeps_
 :  times that a wait stopped spinning and slept
+|  _number_
+:  by which messages and traces name it
 
 # ERRORS
 

@@ -53,6 +53,9 @@ _api_version_
 _flags_
 	*ACCEL_THUNK_TUPLE_RESULT* makes a single result of versions 1 to 3 a tuple.
 
+_watchdog_ns_
+	The longest that one call may take, or *ACCEL_FOREVER*. Default: the device's.
+
 *accel_thunk_destroy*() never blocks. The kernel's state is destroyed after the
 work that was submitted with the thunk, and the graphs that name it.
 

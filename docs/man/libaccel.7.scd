@@ -16,7 +16,7 @@ cc -o host host.c $(pkg-config --cflags --libs accel)
 
 *device*
 	One fault domain, with its own memory, queues and modules. The *soft* device
-	is a child process. *accel_device_open*(3)
+	is a child process. *accel_device_open*(3), *accel_device_get_health*(3)
 
 *buffer*
 	Memory that a device works on. *accel_buffer_create*(3),
@@ -101,7 +101,8 @@ other pages leave out these general causes:
 	threads.
 
 *ACCEL_FAILED_PRECONDITION*
-	The device has been closed, or was opened before *fork*(2).
+	The device has been closed, or was opened before *fork*(2); or a thunk is
+	refused, as it keeps causing faults.
 
 *ACCEL_DEADLINE_EXCEEDED*
 	A call that creates an object got no answer within the device's
@@ -111,8 +112,11 @@ other pages leave out these general causes:
 	A blocking call was ended by a signal. See *SIGNALS*.
 
 *ACCEL_DEVICE_LOST*
-	The device died, or broke the protocol. The message says how, and names a
-	kernel that crashed.
+	The device crashed, hung or broke the protocol during the call. The message says
+	how, and names the kernel.
+
+*ACCEL_DATA_LOSS*
+	A submission would read bytes that were lost in such a fault.
 
 # FAILURES
 
@@ -120,10 +124,10 @@ Every submission ends exactly once. After one fails, its queue aborts all later
 work until *accel_queue_clear*(3), and so does a queue that waits for it. One
 wait for the last fence therefore covers a whole chain.
 
-When a device is lost, its unfinished work ends as *ACCEL_DEVICE_LOST*, and
-work that had ended keeps its status. Buffers that the host maps stay readable,
-though the failing kernel may have written to any that is not read-only. A lost device stays lost: close it,
-release its handles and open another. Other devices are not affected.
+When a device crashes or hangs, its unfinished work ends as *ACCEL_DEVICE_LOST*,
+and work that had ended keeps its status. The device restarts, and every handle
+keeps working. *accel_device_get_health*(3) says what is lost. Other devices are
+not affected.
 
 # THREADS
 

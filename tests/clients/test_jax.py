@@ -117,19 +117,23 @@ def test_the_handler_checks_a_call_that_was_written_by_hand(device):
             call(*args, **attributes).block_until_ready()
 
 
-def test_a_call_that_has_worked_can_fail(device):
-    add = jax.jit(builtin(device, "add"))
-    add(X, X).block_until_ready()
-    os.kill(device.info().pid, signal.SIGKILL)
-    eventually(lambda: device.info().status == "DEVICE_LOST")
-    with pytest.raises((JaxRuntimeError, ValueError), match="UNAVAILABLE"):
+def test_a_call_that_has_worked_can_fail_and_work_again():
+    with accel.Device("soft:restart=manual") as device:
+        add = jax.jit(builtin(device, "add"))
         add(X, X).block_until_ready()
+        os.kill(device.info().pid, signal.SIGKILL)
+        eventually(lambda: device.info().status == "DEVICE_LOST")
+        with pytest.raises((JaxRuntimeError, ValueError), match="UNAVAILABLE"):
+            add(X, X).block_until_ready()
+        device.restart()
+        assert (add(X, X) == 2 * X).all()
 
 
 def test_a_crash_is_an_exception(device):
     crash = jax.jit(accel.jax.kernel(device.load(HOSTILE).kernel("segfault")))
     with pytest.raises(JaxRuntimeError, match="UNAVAILABLE.*segfault"):
         crash(X).block_until_ready()
+    assert (jax.jit(builtin(device, "add"))(X, X) == 2 * X).all()
     device.close()
     with pytest.raises(JaxRuntimeError, match="closed"):
         crash(X).block_until_ready()

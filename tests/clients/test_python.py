@@ -314,13 +314,18 @@ def test_threads_wait_without_the_gil_and_fail_alone(device):
         assert reader.result().numpy().tolist() == [5, 1]
 
 
-def test_a_crash_costs_only_the_device(device):
+def test_a_crash_costs_only_the_work_in_flight(device):
     kept = device.array(X)
+    scratch = device.array(X, "scratch")
+    copy = device.kernel("copy")
     with pytest.raises(errors.DeviceLost, match="segfault"):
         device.load(HOSTILE).kernel("segfault")(X)
-    assert device.info().status == "DEVICE_LOST"
-    with accel.Device() as another:
-        assert (another.kernel("copy")(kept.numpy()).numpy() == X).all()
+    assert (copy(kept).numpy() == X).all()
+    with pytest.raises(errors.DataLoss):
+        copy(scratch)
+    scratch.write(X)
+    assert (copy(scratch).numpy() == X).all()
+    assert device.info().restarts == 1 and "SIGSEGV" in device.info().last_fault
 
 
 def test_the_devices_events_lie_in_the_range_that_caused_them(device, tmp_path):

@@ -91,14 +91,20 @@ FUNCTION(device_close, ANY("device"))
 	return 0;
 }
 
+FUNCTION(device_restart, HANDLE("device", device))
+{
+	return check(accel_device_restart(((struct device *)args[0].handle)->device));
+}
+
 FUNCTION(device_info, HANDLE("device", device))
 {
 	const struct device *device = args[0].handle;
 	accel_memory_info memory = { sizeof(memory) };
 	accel_device_info info = { sizeof(info) };
+	accel_health health = { sizeof(health) };
 
 	if (check(accel_device_get_info(device->device, &info)
-			  ?: accel_device_get_memory(device->device, &memory)))
+			  ?: accel_device_get_memory(device->device, &memory) ?: accel_device_get_health(device->device, &health)))
 		return -1;
 	/* clang-format off */
 	return RESULT_MAP(result,
@@ -107,6 +113,9 @@ FUNCTION(device_info, HANDLE("device", device))
 		any_text("pid"), any_number(info.pid),
 		any_text("threads"), any_number(info.threads),
 		any_text("memory_limit"), any_number(memory.limit),
-		any_text("memory_used"), any_number(memory.used));
+		any_text("memory_used"), any_number(memory.used),
+		any_text("restarts"), any_number(health.restarts),
+		any_text("lost_buffers"), any_number(health.lost_buffers),
+		any_text("last_fault"), any_text(health.cause));
 	/* clang-format on */
 }

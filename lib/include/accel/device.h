@@ -48,7 +48,7 @@ typedef struct accel_device_info {
 	uint32_t protocol;     /* the version that the two sides agreed on */
 	uint32_t threads;      /* that one kernel can use */
 	int32_t pid;	       /* of the device's process, or 0 */
-	accel_status status;   /* ACCEL_OK, or ACCEL_DEVICE_LOST */
+	accel_status status;   /* ACCEL_DEVICE_LOST while it awaits a manual restart */
 } accel_device_info;
 
 /* In bytes, but for the counts. A destroyed buffer counts until its work has ended. */

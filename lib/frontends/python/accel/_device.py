@@ -26,11 +26,14 @@ _CACHED_THUNKS = 1024
 
 class DeviceInfo(NamedTuple):
     name: str
-    status: str  # "OK" or "DEVICE_LOST"
+    status: str  # "DEVICE_LOST" while it awaits a manual restart, else "OK"
     pid: int
     threads: int
     memory_limit: int
     memory_used: int
+    restarts: int
+    lost_buffers: int
+    last_fault: str
 
 
 def _load(device: Handle, path: bytes | None) -> tuple[Handle, dict[str, str]]:
@@ -102,6 +105,10 @@ class Device:
 
     def info(self) -> DeviceInfo:
         return DeviceInfo(**native.device_info(self._handle))
+
+    def restart(self) -> None:
+        """Restarts it now, which costs any work in flight."""
+        native.device_restart(self._handle)
 
     def _queue(self) -> Queue:
         queue: Queue | None = getattr(self._threads, "queue", None)

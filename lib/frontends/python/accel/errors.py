@@ -86,4 +86,4 @@ class Interrupted(Error, status="INTERRUPTED"):
 
 
 class DeviceLost(Error, status="DEVICE_LOST"):
-    """The device died, as when a kernel crashes. Open another."""
+    """A kernel crashed or hung, which cost the work in flight. The device restarts."""
