@@ -182,13 +182,6 @@ void box_copy(struct box *box, char *to, const char *from, unsigned int flags)
 		writer_flush(&writers[i]);
 }
 
-void box_end_streaming(void)
-{
-#ifdef __x86_64__
-	__asm__ volatile("sfence" : : : "memory");
-#endif
-}
-
 void box_zero(struct box *box, char *to, unsigned int flags)
 {
 	box->from = 0;

@@ -36,9 +36,6 @@ void box_reverse(struct box *box);
 void box_copy(struct box *box, char *to, const char *from, unsigned int flags);
 void box_zero(struct box *box, char *to, unsigned int flags);
 
-/* Orders what BOX_STREAM has written before later stores. */
-void box_end_streaming(void);
-
 /* For a box that counts bits, from each byte's lowest. It changes no other bit. */
 void box_copy_bits(struct box *box, char *to, const char *from);
 

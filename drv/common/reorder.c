@@ -7,6 +7,8 @@
  */
 #include "reorder.h"
 
+#include "writer.h"
+
 #define MAX_STEPS (2 * INDEXING_STEPS)
 
 _Static_assert(INDEXING_AXES <= BOX_AXES, "a box must hold every axis");
@@ -241,7 +243,7 @@ void reorder_range(const struct reorder *r, void *bytes, void *other, uint64_t o
 		move_box(&w);
 	}
 	if (w.flags & BOX_STREAM)
-		box_end_streaming();
+		stream_end();
 }
 
 bool reorder_layouts(struct reorder *r, uint64_t width, uint32_t rank, const int64_t *dims,

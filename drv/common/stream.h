@@ -33,8 +33,7 @@ static inline void stream_copy(void *to, const void *from, size_t size)
 	for (; size - at >= CACHE_LINE; at += CACHE_LINE)
 		stream_lanes((char *)to + at, (const char *)from + at);
 	__builtin_memcpy((char *)to + at, (const char *)from + at, size - at);
-	/* No other barrier orders these stores before a later release. */
-	__asm__ volatile("sfence" : : : "memory");
+	stream_end();
 }
 #else
 #define stream_copy __builtin_memcpy

@@ -45,6 +45,14 @@ static inline void stream_vector(char *to, lane_vector v)
 #endif
 }
 
+/* Orders such stores before a later release, as no other barrier does. */
+static inline void stream_end(void)
+{
+#ifdef __x86_64__
+	__asm__ volatile("sfence" : : : "memory");
+#endif
+}
+
 static inline void stream_lane(char *to, const char *from)
 {
 	stream_vector(to, load_lane(from));

@@ -53,7 +53,8 @@ static inline void fill(struct accel_record *record, uint64_t began, uint64_t no
 		.numa_node = (int16_t)(span.kind == ACCEL_TRACE_TRANSFER ? this_node() : -1),
 		.kind = span.kind,
 		.status = (uint8_t)span.status,
-		.reserved = { thread, span.device },
+		.thread = thread,
+		.device = span.device,
 	};
 }
 

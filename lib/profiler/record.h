@@ -24,8 +24,6 @@ extern __attribute__((visibility("hidden"))) atomic_bool tracing;
 extern __attribute__((visibility("hidden"))) struct accel_log *host_logs;
 
 /* In the host's logs. A range's name follows its record, in place of as many more as it needs. */
-#define RECORD_THREAD(record) ((record)->reserved[0])
-#define RECORD_DEVICE(record) ((record)->reserved[1])
 #define RECORD_TEXT_ENTRIES(record) ((record)->kind == ACCEL_TRACE_RANGE ? (record)->name : 0)
 
 struct span {

@@ -85,9 +85,9 @@ bool source_read(struct source *source, struct reading *reading)
 		.bytes = record.bytes,
 		.kind = record.kind,
 		.status = record.status,
-		.device = on_host ? RECORD_DEVICE(&record) : source->number,
+		.device = on_host ? record.device : source->number,
 		.queue = record.queue,
-		.thread = on_host ? (int32_t)RECORD_THREAD(&record) : 0,
+		.thread = on_host ? (int32_t)record.thread : 0,
 		.graph_node = record.graph_node,
 		.numa_node = record.numa_node,
 	};

@@ -22,7 +22,8 @@ struct accel_record {
 	int16_t numa_node;  /* or -1 */
 	uint8_t kind;
 	uint8_t status;
-	uint32_t reserved[2];
+	uint32_t thread; /* these two are for the host's own logs; a device leaves them 0 */
+	uint32_t device;
 };
 ACCEL_ASSERT_SIZE(struct accel_record, 56);
 
