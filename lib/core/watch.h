@@ -39,7 +39,7 @@ struct usage {
 
 static inline void usage_mark(struct usage *usage, uint64_t queue_bit)
 {
-	if (!(atomic_load_explicit(&usage->queues, memory_order_relaxed) & queue_bit))
+	if (~atomic_load_explicit(&usage->queues, memory_order_relaxed) & queue_bit)
 		atomic_fetch_or_explicit(&usage->queues, queue_bit, memory_order_relaxed);
 }
 

@@ -7,7 +7,6 @@
 #include "thunk/shape.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 struct array_end {
 	struct host_end end;
@@ -50,13 +49,13 @@ accel_status array_submit(accel_queue *queue, accel_slice slice, accel_direction
 	accel_status status = queue_check(queue, fence)
 				      ?: transfer_check(queue->object.device, slice, direction)
 				      ?: check_apart(slice, array);
-	struct array_end *self = status ? NULL : malloc(sizeof(*self));
+	struct array_end self;
 
-	if (!self)
-		return status ?: fail_no_memory();
-	self->array = *array;
-	start_end(self, slice, direction);
-	return transfer_submit(queue, slice, &self->end, fence);
+	if (status)
+		return status;
+	self.array = *array;
+	start_end(&self, slice, direction);
+	return transfer_submit(queue, slice, &self.end, sizeof(self), fence);
 }
 
 static accel_status describe(struct host_array *array, void *host, const accel_shape *shape,

@@ -2,7 +2,6 @@
 #include "memory/bounce.h"
 
 #include "core/queue.h"
-#include "thunk/bind.h"
 
 #include <sys/param.h>
 
@@ -57,15 +56,13 @@ static accel_status push_bounced(accel_queue *queue, accel_slice slice, const st
 				 accel_fence *fence)
 {
 	const struct block *block = queue->bounce.block;
-	uint64_t words[5] = { block->arena->object.id,
-			      block->offset + queue->bounce.filled, [4] = slice.size };
 	accel_fence pushed;
 	accel_status status;
 
 	end->move(end, (char *)block_data(block) + queue->bounce.filled, 0, slice.size);
-	bind_words(slice.buffer, slice.offset, queue->bit, &words[2]);
 	note_destination(queue, slice);
-	status = queue_push(queue, ACCEL_OP_COPY, 0, words, 5, &pushed);
+	status = transfer_push_copy(queue, slice, ACCEL_TO_DEVICE, block, queue->bounce.filled, 0,
+				    &pushed);
 	if (status)
 		return status;
 	queue->bounce.filled += block_size(slice.size);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "common/stream.h"
 #include "core/queue.h"
-#include "memory/buffer.h"
+#include "memory/transfer.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,30 +11,16 @@ char *lane_chunk(const struct lane *lane, unsigned chunk)
 	return (char *)block_data(lane->memory) + chunk * CHUNK_SIZE;
 }
 
-static void push(struct lane *lane, unsigned chunk, uint8_t op, uint32_t hints,
-		 const uint64_t *words, uint32_t count)
-{
-	accel_fence fence = { 0 };
-
-	/* There is always room, so it fails only after a fault, which lane_await() reports. */
-	queue_push(lane->queue, op, hints, words, count, &fence);
-	lane->seqs[chunk] = fence.seq;
-}
-
 void lane_copy(struct lane *lane, unsigned chunk, uint64_t skip, accel_slice slice,
 	       accel_direction direction, uint64_t total)
 {
-	bool inward = direction == ACCEL_TO_DEVICE;
-	uint64_t words[5] = { [4] = slice.size };
-	uint64_t *ours = &words[inward ? 0 : 2];
-	uint64_t *theirs = &words[inward ? 2 : 0];
+	bool streams = direction == ACCEL_TO_DEVICE && total >= STREAM_THRESHOLD;
+	accel_fence fence = { 0 };
 
-	ours[0] = lane->memory->arena->object.id;
-	ours[1] = chunk * CHUNK_SIZE + skip;
-	theirs[0] = slice.buffer->arena_id;
-	theirs[1] = slice.buffer->offset + slice.offset;
-	push(lane, chunk, ACCEL_OP_COPY,
-	     inward && total >= STREAM_THRESHOLD ? ACCEL_COPY_STREAMING : 0, words, 5);
+	/* There is always room, so it fails only after a fault, which lane_await() reports. */
+	transfer_push_copy(lane->queue, slice, direction, lane->memory, chunk * CHUNK_SIZE + skip,
+			   streams ? ACCEL_COPY_STREAMING : 0, &fence);
+	lane->seqs[chunk] = fence.seq;
 }
 
 accel_status lane_await(struct lane *lane, unsigned chunk)
@@ -71,9 +57,9 @@ static accel_status start(accel_device *device, struct lane *lane)
 	lane->queue->submit.doomed = device->recovery.state == ACCEL_HEALTH_DOWN;
 	device_unlock(device);
 	memset(lane_chunk(lane, 0), 0, LANE_SIZE);
-	push(lane, 0, ACCEL_OP_FILL, 0, words, 4);
-	for (unsigned chunk = 1; chunk < LANE_CHUNKS; chunk++)
-		lane->seqs[chunk] = lane->seqs[0];
+	queue_push(lane->queue, ACCEL_OP_FILL, 0, words, 4, NULL);
+	for (unsigned chunk = 0; chunk < LANE_CHUNKS; chunk++)
+		lane->seqs[chunk] = queue_submitted(lane->queue);
 	return ACCEL_OK;
 }
 

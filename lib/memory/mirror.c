@@ -7,15 +7,12 @@
 accel_status accel_submit_sync(accel_queue *queue, accel_slice slice, accel_direction direction,
 			       accel_fence *fence)
 {
-	bool inward = direction == ACCEL_TO_DEVICE;
 	accel_status status = queue_check(queue, fence);
-	uint64_t words[5] = { [4] = slice.size };
-	uint64_t *mirrored = &words[inward ? 0 : 2];
 	const struct block *mirror;
 
 	if (status)
 		return status;
-	if (!inward && direction != ACCEL_TO_HOST)
+	if (direction != ACCEL_TO_DEVICE && direction != ACCEL_TO_HOST)
 		return fail(ACCEL_INVALID_ARGUMENT,
 			    "a sync's direction is ACCEL_TO_DEVICE or ACCEL_TO_HOST, not %u",
 			    direction);
@@ -30,10 +27,7 @@ accel_status accel_submit_sync(accel_queue *queue, accel_slice slice, accel_dire
 	if (!mirror)
 		return queue_push(queue, ACCEL_OP_NOTHING, 0, NULL, 0, fence);
 
-	mirrored[0] = mirror->arena->object.id;
-	mirrored[1] = mirror->offset + slice.offset;
-	bind_words(slice.buffer, slice.offset, queue->bit, &words[inward ? 2 : 0]);
 	queue_hold(queue);
-	status = queue_push(queue, ACCEL_OP_COPY, 0, words, 5, fence);
+	status = transfer_push_copy(queue, slice, direction, mirror, slice.offset, 0, fence);
 	return transfer_pushed(queue, status, direction, slice.size);
 }

@@ -111,61 +111,67 @@ accel_status transfer_report(accel_status status, char *message)
 	return status == ACCEL_DEVICE_LOST ? ACCEL_ABORTED : status;
 }
 
+accel_status transfer_push_copy(accel_queue *queue, accel_slice slice, accel_direction direction,
+				const struct block *block, uint64_t offset, uint32_t hints,
+				accel_fence *fence)
+{
+	bool inward = direction == ACCEL_TO_DEVICE;
+	uint64_t words[5] = { [4] = slice.size };
+	uint64_t *own = &words[inward ? 0 : 2];
+
+	own[0] = block->arena->object.id;
+	own[1] = block->offset + offset;
+	/* A lane works for a command that keeps the slice in use. */
+	bind_words(slice.buffer, slice.offset, queue->is_lane ? 0 : queue->bit,
+		   &words[inward ? 2 : 0]);
+	return queue_push(queue, ACCEL_OP_COPY, hints, words, 5, fence);
+}
+
 struct transfer {
 	struct step step;
 	accel_slice slice;
-	struct host_end *end;
+	struct host_end end; /* last, as the rest of its struct follows */
 };
 
 static accel_status run(struct step *step, uint32_t number, char *message)
 {
 	const struct transfer *transfer = container_of(step, struct transfer, step);
 
-	return transfer_report(transfer_run(transfer->slice, transfer->end), message);
+	return transfer_report(transfer_run(transfer->slice, &transfer->end), message);
 }
 
-static void finish(struct step *step)
-{
-	free(container_of(step, struct transfer, step)->end);
-}
-
-static accel_status push_step(accel_queue *queue, accel_slice slice, struct host_end *end,
-			      accel_fence *fence)
+static accel_status push_step(accel_queue *queue, accel_slice slice, const struct host_end *end,
+			      size_t end_size, accel_fence *fence)
 {
 	accel_device *device = queue->object.device;
 	accel_status status = slice_data(&slice) ? ACCEL_OK : lanes_prepare(device);
-	struct transfer *transfer = status ? NULL : malloc(sizeof(*transfer));
+	struct transfer *transfer =
+		status ? NULL : malloc(offsetof(struct transfer, end) + end_size);
 
-	if (!transfer) {
-		free(end);
+	if (!transfer)
 		return status ?: fail_no_memory();
-	}
-	*transfer = (struct transfer){
-		{ run, finish, device, &transfer->slice, end->direction == ACCEL_TO_HOST, 1 },
-		slice,
-		end,
-	};
+	transfer->step =
+		(struct step){ run, NULL, device, &transfer->slice, end->direction == ACCEL_TO_HOST,
+			       1 };
+	transfer->slice = slice;
+	memcpy((char *)transfer + offsetof(struct transfer, end), end, end_size);
 	usage_mark(&slice.buffer->usage, queue->bit);
 	return step_push(queue, &transfer->step, ACCEL_OP_HOST, 0, NULL, 0, fence);
 }
 
-accel_status transfer_submit(accel_queue *queue, accel_slice slice, struct host_end *end,
-			     accel_fence *fence)
+accel_status transfer_submit(accel_queue *queue, accel_slice slice, const struct host_end *end,
+			     size_t end_size, accel_fence *fence)
 {
-	accel_direction direction = end->direction;
 	accel_status status =
-		queue_check(queue, fence) ?: transfer_check(queue->object.device, slice, direction);
+		queue_check(queue, fence)
+			?: transfer_check(queue->object.device, slice, end->direction);
 
-	if (status) {
-		free(end);
+	if (status)
 		return status;
-	}
 	queue_hold(queue);
-	if (bounce_push(queue, slice, end, fence, &status))
-		free(end);
-	else
-		status = push_step(queue, slice, end, fence);
-	return transfer_pushed(queue, status, direction, slice.size);
+	if (!bounce_push(queue, slice, end, fence, &status))
+		status = push_step(queue, slice, end, end_size, fence);
+	return transfer_pushed(queue, status, end->direction, slice.size);
 }
 
 static void move_flat(const struct host_end *end, void *bytes, uint64_t offset, uint64_t size)
@@ -191,16 +197,12 @@ struct flat_end flat_end(accel_direction direction, void *data, uint64_t size)
 static accel_status submit_flat(accel_queue *queue, accel_slice slice, accel_direction direction,
 				void *data, accel_fence *fence)
 {
-	struct flat_end *flat;
+	struct flat_end flat = flat_end(direction, data, slice.size);
 
 	fence_clear(fence);
 	if (!data && slice.size)
 		return fail(ACCEL_INVALID_ARGUMENT, "the host's memory for a transfer is NULL");
-	flat = malloc(sizeof(*flat));
-	if (!flat)
-		return fail_no_memory();
-	*flat = flat_end(direction, data, slice.size);
-	return transfer_submit(queue, slice, &flat->end, fence);
+	return transfer_submit(queue, slice, &flat.end, sizeof(flat), fence);
 }
 
 accel_status accel_submit_write(accel_queue *queue, accel_slice to, const void *from,

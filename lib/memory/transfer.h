@@ -37,11 +37,11 @@ void transfer_trace(uint64_t began, accel_direction direction, uint64_t size, ac
 accel_status transfer_report(accel_status status, char *message);
 
 /*
- * Submits a transfer, after checking the queue and the slice. `end` is the first member of a block
- * from malloc(), which this takes over even if it fails.
+ * Submits a transfer, after checking the queue and the slice. `end` is the first member of a struct
+ * of end_size bytes, which this copies.
  */
-accel_status transfer_submit(accel_queue *queue, accel_slice slice, struct host_end *end,
-			     accel_fence *fence);
+accel_status transfer_submit(accel_queue *queue, accel_slice slice, const struct host_end *end,
+			     size_t end_size, accel_fence *fence);
 
 /*
  * Does one now, on a thread of the library's, for a command that keeps the slice in use. The
@@ -54,6 +54,11 @@ accel_status transfer_run(accel_slice slice, const struct host_end *end);
  * to the device may still be under way.
  */
 accel_status transfer_on_lane(struct lane *lane, accel_slice slice, const struct host_end *end);
+
+/* Submits a copy between a slice and a block of the library's own, from `offset` into that. */
+accel_status transfer_push_copy(accel_queue *queue, accel_slice slice, accel_direction direction,
+				const struct block *block, uint64_t offset, uint32_t hints,
+				accel_fence *fence);
 
 /* Plain bytes at the host's end. */
 struct flat_end {
