@@ -74,6 +74,17 @@ TEST(validate, finds_a_dropped_completion_and_shows_the_ring)
 	CHECK_CONTAINS(shell_out, "command 3: injected a dropped completion");
 }
 
+TEST(validate, finds_a_crash_and_a_stall_that_the_watchdog_ends)
+{
+	CHECK_EXITS("accelctl -d soft:inject=crash@3 validate --filter 'transfer.*'", 1, "");
+	CHECK_CONTAINS(shell_out, "command 3: injected a crash");
+	check_last_line("\n1 passed, 1 failed, 0 skipped");
+	CHECK_EXITS("accelctl -d soft:inject=drop@3,watchdog_ms=200 validate --filter 'transfer.*'",
+		    1, "");
+	CHECK_CONTAINS(shell_out, "watchdog");
+	check_last_line("\n1 passed, 1 failed, 0 skipped");
+}
+
 TEST(validate, an_absent_device_or_capability_is_a_failure)
 {
 	CHECK_EXITS("accelctl -d sfot validate --junit r.xml", 1, "");
@@ -144,11 +155,12 @@ TEST(validate, the_run_goes_on_however_a_case_ends)
 		{ "asserts_nothing", "asserted nothing", "" },
 		{ "says_any_bytes", "<a b=\"&\">]]>\\x1b[2J\\x0d\\x01\xef\xbf\xbd", "" },
 		{ "fails_after_closing", "too late", "device log" },
+		{ "restarts_its_device", "the device stopped unexpectedly", "device log" },
 	};
 
 	CHECK_EXITS("ulimit -c 0; TMPDIR=. " MISHAPS "--timeout 1.5 --junit r.xml 'bad.*' 'good.*'",
 		    1, "");
-	check_last_line("\n1 passed, 7 failed, 1 skipped");
+	check_last_line("\n1 passed, 8 failed, 1 skipped");
 	CHECK(!strstr(shell_out, "\nok    forged") && !strchr(shell_out, '\x1b'));
 	for (size_t i = 0; i < ARRAY_SIZE(ends); i++) {
 		char path[160];

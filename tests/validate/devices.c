@@ -31,10 +31,10 @@ static bool swap(accel_device *from, accel_device *to)
 
 static void note_fault(accel_device *device)
 {
-	accel_device_info info = { sizeof(info) };
+	accel_health health = { sizeof(health) };
 
-	if (!*fault && !accel_device_get_info(device, &info) && info.status)
-		snprintf(fault, sizeof(fault), "the device stopped unexpectedly");
+	if (!*fault && !accel_device_get_health(device, &health) && health.faults)
+		snprintf(fault, sizeof(fault), "the device stopped unexpectedly: %s", health.cause);
 }
 
 static void describe(accel_device *device, char *text, size_t size)

@@ -56,6 +56,13 @@ TEST(bad, fails_after_closing)
 	FAIL("too late");
 }
 
+TEST(bad, restarts_its_device)
+{
+	fixture_open(&f, NULL);
+	CHECK_OK(accel_device_restart(f.device));
+	fixture_close(&f);
+}
+
 TEST(good, is_skipped)
 {
 	test_skip(NASTY);
