@@ -182,6 +182,7 @@ include tests/tests.mk
 include docs/examples/examples.mk
 include tests/clients/clients.mk
 include tests/model/model.mk
+include tests/rig/rig.mk
 include drv/ports/linux/xla/xla.mk
 include lib/frontends/frontends.mk
 include tests/xla/xla.mk

@@ -4,7 +4,7 @@
 PYTHON ?= python3
 VENV ?= $(O)/venv
 
-SETUP_GOALS := build install test test-clients test-model xla bench lint
+SETUP_GOALS := build install test test-clients test-model test-rig xla bench lint
 SETUP = CC='$(CC)' CXX='$(CXX)' CPPFLAGS='$(subst ','\'',$(CPPFLAGS))' OBJCOPY='$(OBJCOPY)' \
 	PKG_CONFIG='$(PKG_CONFIG)' PROTOC_C='$(PROTOC_C)' PYTHON='$(PYTHON)' tools/setup
 

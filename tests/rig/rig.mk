@@ -1,0 +1,20 @@
+# The rig: the kernel driver and the drm transport, on a real kernel in a QEMU guest.
+
+RIG := $(O)/rig
+
+$(RIG)/kernel/release: tests/rig/kernel | need-test-rig
+	$(say) KERNEL $(@D)
+	$(Q)tests/rig/kernel $(@D)
+
+# Linux 6.12 builds a module only where its sources are, so they are copied, as DKMS does.
+KMOD_SOURCES := $(wildcard drv/kmod/*)
+
+$(RIG)/kmod/.built: $(KMOD_SOURCES) $(wildcard uapi/accel/*.h) $(RIG)/kernel/release
+	$(say) KMOD drv/kmod
+	$(Q)mkdir -p $(@D)/accel && cp -rp $(KMOD_SOURCES) $(@D) && cp -p uapi/accel/*.h $(@D)/accel
+	$(Q)env -u CFLAGS -u CPPFLAGS -u LDFLAGS -u O -u V MAKEFLAGS= make -s -C $(RIG)/kernel/headers \
+		M=$(abspath $(@D)) CONFIG_DEBUG_INFO_BTF_MODULES= W=1 C=1 modules
+	@touch $@
+
+.PHONY: rig
+rig: all $(RIG)/kmod/.built $(RIG)/accel-pci
