@@ -56,8 +56,8 @@ COMMON_OBJS := $(call objects,drv/common/*.c)
 HOST_PORT := $(O)/obj/host-port.o
 LIB_PARTS := lib/core lib/memory lib/thunk lib/program lib/profiler lib/trace drv/transport
 LIB_OBJS := $(COMMON_OBJS) $(HOST_PORT) $(call objects,$(LIB_PARTS:%=%/*.c))
-LIB_LIBS = $(call pkg_libs,liburing numa libprotobuf-c) -lm
-TRANSPORT_CFLAGS = -Idrv $(call pkg_cflags,liburing)
+LIB_LIBS = $(call pkg_libs,liburing libdrm numa libprotobuf-c) -lm
+TRANSPORT_CFLAGS = -Idrv $(call pkg_cflags,liburing libdrm)
 
 $(O)/obj/lib/%.o: PART_CFLAGS = -Ilib/include -Ilib -Idrv $(call pkg_cflags,numa)
 $(O)/obj/drv/common/%.o: PART_CFLAGS = -ffreestanding -fbuiltin

@@ -30,7 +30,10 @@ accelctl - inspect accelerators and run kernels on them
 # COMMANDS
 
 *list*
-	Lists the devices that *-d* can name, without opening them.
+	Lists the devices that *-d* can name, without starting them. Then it shows,
+	as *info* and *topo* do, the kernel's DRM and accel devices of any vendor: the
+	driver, its version, the PCI address, the NUMA node, and whether libaccel can
+	drive it. See *accel_drm_list*(3).
 
 *info*
 	Opens a device and describes it and its built-in targets. With *--module*,
@@ -238,6 +241,10 @@ error.
 
 *list*
 	_devices_: an array of objects with _name_ and _description_.
+
+	_drm_, which *info* and *topo* have too: an array of objects with _path_,
+	_driver_, _version_, _pci_address_, _node_ and _driveable_. What is not known is
+	null.
 
 *info*
 	_device_: an object with _name_, _description_, _firmware_, _protocol_,

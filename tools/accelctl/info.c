@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "command.h"
+#include "nodes.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -50,7 +51,8 @@ static void print_target(const accel_target_info *target)
 }
 
 static int report_text(const char *path, const accel_device_info *info,
-		       const accel_memory_info *memory, const accel_module *module)
+		       const accel_memory_info *memory, const accel_module *module,
+		       const json_t *nodes)
 {
 	accel_target_info target = { .struct_size = sizeof(target) };
 
@@ -58,6 +60,7 @@ static int report_text(const char *path, const accel_device_info *info,
 		print_line(stdout, "Targets of %s:", path);
 	} else {
 		print_device(info, memory);
+		nodes_print(nodes);
 		printf("\nBuilt-in targets:\n");
 	}
 	for (size_t i = 0; i < accel_module_target_count(module); i++) {
@@ -112,7 +115,7 @@ static json_t *describe_target(const accel_target_info *target)
 }
 
 static int report_json(const char *path, const accel_device_info *info,
-		       const accel_memory_info *memory, const accel_module *module)
+		       const accel_memory_info *memory, const accel_module *module, json_t *nodes)
 {
 	accel_target_info target = { .struct_size = sizeof(target) };
 	json_t *targets = json_array();
@@ -125,9 +128,9 @@ static int report_json(const char *path, const accel_device_info *info,
 		json_append(&targets, describe_target(&target));
 	}
 	return print_json(stdout,
-			  json_pack("{s:o, s:o, s:o}", "device", describe_device(info, memory),
+			  json_pack("{s:o, s:o, s:o, s:O}", "device", describe_device(info, memory),
 				    "module", path ? json_text(path) : json_null(), "targets",
-				    targets));
+				    targets, "drm", nodes));
 }
 
 static int show_info(const struct options *options)
@@ -135,6 +138,7 @@ static int show_info(const struct options *options)
 	accel_device_info info = { .struct_size = sizeof(info) };
 	accel_memory_info memory = { .struct_size = sizeof(memory) };
 	accel_module *module = NULL;
+	json_t *nodes = NULL;
 	accel_device *device;
 	int status;
 
@@ -143,10 +147,13 @@ static int show_info(const struct options *options)
 	if (accel_device_get_info(device, &info) || accel_device_get_memory(device, &memory) ||
 	    accel_module_load(device, options->module, &module))
 		status = print_library_error();
+	else if (nodes_gather(&nodes))
+		status = EXIT_FAILURE;
 	else if (options->json)
-		status = report_json(options->module, &info, &memory, module);
+		status = report_json(options->module, &info, &memory, module, nodes);
 	else
-		status = report_text(options->module, &info, &memory, module);
+		status = report_text(options->module, &info, &memory, module, nodes);
+	json_decref(nodes);
 	accel_module_unload(module);
 	accel_device_close(device);
 	return status;

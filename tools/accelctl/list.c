@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "command.h"
+#include "nodes.h"
 
-static int list_devices(const struct options *options)
+static int report(const struct options *options, json_t *nodes)
 {
 	accel_device_entry entry = { .struct_size = sizeof(entry) };
 	json_t *devices = options->json ? json_array() : NULL;
@@ -19,13 +20,27 @@ static int list_devices(const struct options *options)
 		json_decref(devices);
 		return print_library_error();
 	}
-	return options->json ? print_json(stdout, json_pack("{s:o}", "devices", devices)) : 0;
+	if (options->json)
+		return print_json(stdout,
+				  json_pack("{s:o, s:O}", "devices", devices, "drm", nodes));
+	nodes_print(nodes);
+	return 0;
+}
+
+static int list_devices(const struct options *options)
+{
+	json_t *nodes;
+	int status = nodes_gather(&nodes) ?: report(options, nodes);
+
+	json_decref(nodes);
+	return status;
 }
 
 const struct command list_command = {
 	.name = "list",
 	.summary = "list the devices",
-	.details = "Lists the devices that -d can name, without opening them.\n",
+	.details = "Lists the devices that -d can name, without starting them, and the\n"
+		   "DRM and accel devices of any vendor that the kernel has.\n",
 	.examples = "  accelctl list\n"
 		    "  accelctl list --json | jq -r '.devices[].name'\n",
 	/* -d changes nothing here, but a script may put it before every command. */

@@ -2,6 +2,7 @@
 /* The report is gathered as JSON, and topo_text.c prints that for people. */
 #include "topo.h"
 #include "command.h"
+#include "nodes.h"
 
 #define SAMPLE_SIZE (4 << 20)
 
@@ -182,16 +183,18 @@ static int inspect(const char *name, json_t **report)
 static int show_topology(const struct options *options)
 {
 	json_t *placement = NULL;
+	json_t *drm = NULL;
 	json_t *report;
 	json_t *nodes;
-	int status = list_nodes(&nodes) ?: inspect(options->device, &placement);
+	int status = list_nodes(&nodes) ?: nodes_gather(&drm) ?: inspect(options->device, &placement);
 
 	if (status) {
 		json_decref(nodes);
+		json_decref(drm);
 		return status;
 	}
-	report = json_pack("{s:o, s:o, s:o}", "nodes", nodes, "devices", describe_devices(),
-			   "placement", placement);
+	report = json_pack("{s:o, s:o, s:o, s:o}", "nodes", nodes, "devices", describe_devices(),
+			   "drm", drm, "placement", placement);
 	if (options->json || !report)
 		return print_json(stdout, report);
 	topo_print(report);

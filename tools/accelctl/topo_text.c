@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+#include "nodes.h"
 #include "print.h"
 #include "topo.h"
 
@@ -160,5 +161,6 @@ void topo_print(const json_t *report)
 {
 	print_nodes(json_object_get(report, "nodes"));
 	print_devices(json_object_get(report, "devices"));
+	nodes_print(json_object_get(report, "drm"));
 	print_placement(json_object_get(report, "placement"));
 }

@@ -77,6 +77,20 @@ typedef struct accel_device_entry {
 	const char *description;
 } accel_device_entry;
 
+/* A DRM or accel device of any vendor. A string is "" if it is not known. */
+typedef struct accel_drm_node {
+	size_t struct_size;
+	char path[64];
+	char driver[32];
+	char version[32]; /* of the driver */
+	char pci_address[32];
+	int32_t numa_node;  /* or ACCEL_NODE_UNKNOWN */
+	uint32_t driveable; /* 1 if "drm:" and the path name a device for this library */
+} accel_drm_node;
+
+/* Describes the index-th that the kernel has. ACCEL_NOT_FOUND ends the list. */
+ACCEL_API accel_status accel_drm_list(size_t index, accel_drm_node *node);
+
 /* Describes the index-th device without opening it. ACCEL_NOT_FOUND ends the list. */
 ACCEL_API accel_status accel_device_list(size_t index, accel_device_entry *entry);
 

@@ -15,7 +15,7 @@ try:
     native: Any = tvm_ffi.load_module(_FILES / "libaccel_tvm.so")
 except RuntimeError as error:
     raise ImportError(
-        f"accel needs the system's liburing, libnuma, protobuf-c and OpenBLAS: {error}"
+        f"accel needs the system's liburing, libdrm, libnuma, protobuf-c and OpenBLAS: {error}"
     ) from None
 
 
