@@ -1,19 +1,37 @@
 /* SPDX-License-Identifier: MIT */
-/* How both sides of the process transport map an arena. */
+/* How an arena is mapped, by the host and by a device that is a process. */
 #ifndef COMMON_MAP_H
 #define COMMON_MAP_H
 
 #include <accel/process.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/mman.h>
+#include <sys/vfs.h>
 #include <unistd.h>
+
+static inline bool fd_is_dmabuf(int fd)
+{
+	struct statfs system;
+
+	return !fstatfs(fd, &system) && system.f_type == DMA_BUF_MAGIC;
+}
+
+/* Touching a mapping past the end of its file is a SIGBUS. */
+static inline bool fd_cannot_shrink(int fd)
+{
+	int seals = fcntl(fd, F_GET_SEALS);
+
+	return seals >= 0 ? seals & F_SEAL_SHRINK : fd_is_dmabuf(fd);
+}
 
 /*
  * An fd of -1 gives private memory. NULL, with errno, on failure. Nothing is faulted in.
  */
-static inline void *map_aligned(int fd, size_t size, bool writable)
+static inline void *map_aligned_at(int fd, uint64_t offset, size_t size, bool writable)
 {
 	int flags = fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED;
 	size_t pages = size + -size % (size_t)sysconf(_SC_PAGESIZE);
@@ -24,7 +42,7 @@ static inline void *map_aligned(int fd, size_t size, bool writable)
 	if (area == MAP_FAILED)
 		return NULL;
 	if (mmap(area + before, size, PROT_READ | (writable ? PROT_WRITE : 0), flags | MAP_FIXED,
-		 fd, 0) == MAP_FAILED) {
+		 fd, (off_t)offset) == MAP_FAILED) {
 		int error = errno;
 
 		munmap(area, room);
@@ -36,6 +54,11 @@ static inline void *map_aligned(int fd, size_t size, bool writable)
 	munmap(area + before + pages, ACCEL_ARENA_ALIGNMENT - before);
 	madvise(area + before, size, MADV_HUGEPAGE);
 	return area + before;
+}
+
+static inline void *map_aligned(int fd, size_t size, bool writable)
+{
+	return map_aligned_at(fd, 0, size, writable);
 }
 
 #endif

@@ -7,6 +7,7 @@
 #include <liburing.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 
 /*
  * Without DEFER_TASKRUN (Linux 6.1) the kernel completes requests by interrupting the thread,
@@ -100,6 +101,17 @@ static void prepare_read(struct io_uring_sqe *sqe, const struct io_op *op)
 		sqe->flags |= IOSQE_ASYNC;
 }
 
+/* liburing 2.3 has no function for this. */
+static void prepare_command(struct io_uring_sqe *sqe, const struct io_op *op)
+{
+	*sqe = (struct io_uring_sqe){
+		.opcode = IORING_OP_URING_CMD,
+		.fd = op->fd,
+		.cmd_op = op->command.number,
+		.addr3 = (uintptr_t)op->command.argument,
+	};
+}
+
 /*
  * A deadline is a linked, absolute timeout, so a wait that a signal cuts short can simply be
  * repeated, and no request ever needs cancelling.
@@ -116,6 +128,8 @@ static void queue_op(struct io *io, struct io_op *op)
 		io_uring_prep_sendmsg(sqe, op->fd, op->message, MSG_NOSIGNAL);
 	else if (op->kind == IO_READ)
 		prepare_read(sqe, op);
+	else if (op->kind == IO_COMMAND)
+		prepare_command(sqe, op);
 	else
 		io_uring_prep_recvmsg(sqe, op->fd, op->message, 0);
 	io_uring_sqe_set_data(sqe, op);
@@ -191,6 +205,8 @@ static int perform(struct io_op *op)
 		result = recvmsg(op->fd, op->message, MSG_DONTWAIT);
 	else if (op->kind == IO_READ)
 		result = pread(op->fd, op->read.data, op->read.size, (off_t)op->read.offset);
+	else if (op->kind == IO_COMMAND)
+		result = ioctl(op->fd, op->command.number, op->command.argument);
 	return result < 0 ? -errno : (int)result;
 }
 
@@ -207,6 +223,8 @@ static struct io_op *wait_in_poll(struct io *io)
 
 		if (!op)
 			continue;
+		if (op->kind == IO_COMMAND && !op->command.polled)
+			return end_op(io, op, perform(op));
 		deadline = earlier(deadline, op->deadline);
 		fds[count] = (struct pollfd){ op->fd, op->kind == IO_SEND ? POLLOUT : POLLIN };
 		ops[count++] = op;

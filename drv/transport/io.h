@@ -17,7 +17,8 @@ enum io_kind {
 	IO_POLL,  /* waits for fd to be readable */
 	IO_SEND,
 	IO_RECEIVE,
-	IO_READ, /* from a file */
+	IO_READ,    /* from a file */
+	IO_COMMAND, /* a driver's ioctl that is also a URING_CMD; it can have no deadline */
 };
 
 /* It must stay in place from io_start() until io_wait() returns it. */
@@ -38,6 +39,11 @@ struct io_op {
 		bool registered; /* data lies in what io_register() was given */
 		bool on_worker;	 /* beside others, even if it would not block */
 	} read;
+	struct {
+		uint32_t number;
+		void *argument;
+		bool polled; /* it waits just while fd is not readable, so others can go on */
+	} command;
 };
 
 /* All zeros is an io without a ring. */

@@ -12,8 +12,6 @@
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 
-/* The largest base page of any device or host. */
-#define GRANULE (UINT64_C(64) << 10)
 #define MAX_SNAPSHOT (UINT64_C(4) << 30)
 
 /* From Linux 6.3, which some systems set up to insist on it. It does not affect dlopen(). */
@@ -70,7 +68,7 @@ accel_status memfd_alloc(const char *name, uint64_t size, unsigned flags, struct
 {
 	int error;
 
-	size = (size + GRANULE - 1) / GRANULE * GRANULE;
+	size = dma_round(size);
 	if (flags & MEMFD_HUGE && size % ACCEL_ARENA_ALIGNMENT == 0 &&
 	    !create_mapped(name, size, flags, dma))
 		return ACCEL_OK;
@@ -89,15 +87,15 @@ accel_status memfd_import(int fd, struct dma *dma)
 
 	if (fstat(fd, &info))
 		return fail(ACCEL_INVALID_ARGUMENT, "it is not open");
-	/* Its owner could otherwise shrink it, and any access would be a SIGBUS. */
-	if (seals < 0 || !(seals & F_SEAL_SHRINK))
-		return fail(ACCEL_INVALID_ARGUMENT, "it is not a memfd with F_SEAL_SHRINK");
+	if (!fd_cannot_shrink(fd))
+		return fail(ACCEL_INVALID_ARGUMENT,
+			    "it is neither a dma-buf nor a memfd with F_SEAL_SHRINK");
 	if (!info.st_size)
 		return fail(ACCEL_INVALID_ARGUMENT, "it is empty");
 	*dma = (struct dma){
 		.size = (uint64_t)info.st_size,
 		.handle = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1),
-		.frozen = seals & (F_SEAL_WRITE | F_SEAL_FUTURE_WRITE) ||
+		.frozen = (seals > 0 && seals & (F_SEAL_WRITE | F_SEAL_FUTURE_WRITE)) ||
 			  (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY,
 	};
 	if (dma->handle >= 0)

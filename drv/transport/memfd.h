@@ -10,10 +10,16 @@ enum {
 	MEMFD_ONE_WRITER = 1 << 1, /* no later mapping or write() can change it */
 };
 
+/* To the largest base page of any device or host. */
+static inline uint64_t dma_round(uint64_t size)
+{
+	return size + -size % (UINT64_C(64) << 10);
+}
+
 /* Rounds size up. */
 accel_status memfd_alloc(const char *name, uint64_t size, unsigned flags, struct dma *dma);
 
-/* Maps another's, through a duplicate of fd. */
+/* Maps another's, or a dma-buf, through a duplicate of fd. */
 accel_status memfd_import(int fd, struct dma *dma);
 
 void memfd_free(struct dma *dma);

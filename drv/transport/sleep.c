@@ -123,9 +123,9 @@ void sleep_end(struct sleep *sleep)
  * handler then runs as usual. It is not a ring because io_uring_enter() also gives EINTR when the
  * process is merely stopped and continued. True if SIGINT or SIGTERM was handled.
  */
-static bool poll_for_signal(const struct sleep *sleep, int event, uint64_t deadline)
+static bool poll_for_signal(const struct sleep *sleep, struct pollfd *watched, uint64_t deadline)
 {
-	struct pollfd fds[2] = { { event, POLLIN }, { -1, POLLIN } };
+	struct pollfd fds[2] = { *watched, { -1, POLLIN } };
 	struct timespec left;
 	sigset_t others;
 	sigset_t mask;
@@ -137,14 +137,13 @@ static bool poll_for_signal(const struct sleep *sleep, int event, uint64_t deadl
 			sigaddset(&others, signal);
 	}
 	sigorset(&mask, &sleep->mask, &others);
-	if (event >= 0)
+	if (watched->fd >= 0)
 		fds[1].fd = fd_above_stdio(signalfd(-1, &others, SFD_CLOEXEC));
 	if (fds[1].fd < 0)
 		deadline = earlier(deadline, now_ns() + MS);
 
 	interrupted = ppoll(fds, 2, time_left(deadline, &left), &mask) < 0 && errno == EINTR;
-	if (fds[0].revents)
-		event_clear(event);
+	*watched = fds[0];
 	fd_close(&fds[1].fd);
 	return interrupted;
 }
@@ -170,15 +169,34 @@ static uint64_t slow_deadline(const struct sleep *sleep, uint64_t now)
 	return sleep->asked ? earlier(sleep->deadline, now + INTERPRETER_CHECK_NS) : now;
 }
 
-/* With an event of -1 it only looks. */
-static accel_status sleep_interruptibly(struct sleep *sleep, int event, uint64_t deadline)
+static accel_status judge_signals(struct sleep *sleep, bool handled)
 {
-	bool handled = poll_for_signal(sleep, event, event < 0 ? 0 : deadline);
-
 	if (!interpreter_listens())
 		return handled ? ACCEL_INTERRUPTED : ACCEL_OK;
 	sleep->asked = true;
 	return ask_interpreter(sleep);
+}
+
+/* With an event of -1 it only looks. */
+static accel_status sleep_interruptibly(struct sleep *sleep, int event, uint64_t deadline)
+{
+	struct pollfd watched = { event, POLLIN };
+	bool handled = poll_for_signal(sleep, &watched, event < 0 ? 0 : deadline);
+
+	if (watched.revents)
+		event_clear(event);
+	return judge_signals(sleep, handled);
+}
+
+accel_status sleep_on_fd(struct sleep *sleep, int fd, short events)
+{
+	struct pollfd watched = { fd, events };
+	uint64_t now = now_ns();
+
+	if (now >= sleep->deadline)
+		return ACCEL_DEADLINE_EXCEEDED;
+	begin(sleep, now);
+	return judge_signals(sleep, poll_for_signal(sleep, &watched, slow_deadline(sleep, now)));
 }
 
 accel_status sleep_on_line(struct sleep *sleep, int line, bool use_ring)

@@ -28,6 +28,9 @@ struct sleep {
 accel_status sleep_until_woken(struct sleep *sleep);
 accel_status sleep_on_line(struct sleep *sleep, int line, bool use_ring);
 
+/* The same until poll() would find one of these events, for waits that are rare. */
+accel_status sleep_on_fd(struct sleep *sleep, int fd, short events);
+
 /* From any thread. The caller must keep the sleeper from sleep_end() meanwhile, with a lock. */
 void sleep_wake(struct sleep *sleep);
 

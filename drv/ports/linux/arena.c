@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* An arena is a memfd of the host's, mapped whole, or anonymous memory of this process. */
+/* An arena is a memfd or a dma-buf of the host's, or anonymous memory of this process. */
+#include "common/map.h"
 #include "ports/linux/linux.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -12,14 +12,11 @@ struct port_arena {
 	bool writable;
 };
 
-/* Touching a mapping past the end of its file is a SIGBUS. */
 static bool will_hold(int fd, uint64_t size)
 {
-	int seals = fcntl(fd, F_GET_SEALS);
 	struct stat info;
 
-	return seals >= 0 && seals & F_SEAL_SHRINK && !fstat(fd, &info) &&
-	       (uint64_t)info.st_size >= size;
+	return fd_cannot_shrink(fd) && !fstat(fd, &info) && (uint64_t)info.st_size >= size;
 }
 
 static accel_status check_memory(const struct port *port, uint32_t kind, uint64_t size,
@@ -36,7 +33,7 @@ static accel_status check_memory(const struct port *port, uint32_t kind, uint64_
 		return need_handles(port, 1, message);
 	if (!will_hold(port->handles[0], size))
 		return fw_fail(message, ACCEL_INVALID_ARGUMENT,
-			       "the arena is not a sealed memfd of %llu bytes",
+			       "the arena is not a sealed memfd or a dma-buf of %llu bytes",
 			       (unsigned long long)size);
 	return ACCEL_OK;
 }
