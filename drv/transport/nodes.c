@@ -14,6 +14,9 @@
 #include <string.h>
 #include <xf86drm.h>
 
+/* The name of drv/kmod in sysfs. */
+#define REFERENCE_MODULE "accel_pci"
+
 struct kind {
 	const char *class;
 	const char *prefix;
@@ -78,7 +81,7 @@ static void describe(const struct search *search, const struct kind *kind, const
 	copy_value(device, "uevent", "PCI_SLOT_NAME=", node->pci_address,
 		   sizeof(node->pci_address));
 	copy_value(device, "driver/module/version", "", node->version, sizeof(node->version));
-	node->driveable = !strcmp(node->driver, DRM_ACCEL_NAME);
+	node->driveable = !strcmp(node->driver, REFERENCE_MODULE);
 
 	snprintf(path, sizeof(path), "%s%s", search->root, node->path);
 	fd = kind->primary ? -1 : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);

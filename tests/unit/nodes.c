@@ -3,7 +3,6 @@
 #include "transport/nodes.h"
 #include "harness/machine.h"
 
-#include <accel/drm.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -18,7 +17,7 @@ static void put(const char *node, const char *file, const char *text)
 
 static void put_machine(void)
 {
-	put("accel/accel10", "uevent", "DRIVER=" DRM_ACCEL_NAME "\nPCI_SLOT_NAME=0000:81:00.0\n");
+	put("accel/accel10", "uevent", "DRIVER=accel_pci\nPCI_SLOT_NAME=0000:81:00.0\n");
 	put("accel/accel10", "numa_node", "1\n");
 	put("accel/accel2", "uevent", "OF_DRIVER=no\nDRIVER=intel_vpu\nPCI_SLOT_NAME=0000:00:0b.0");
 	put("accel/accel2", "numa_node", "-1\n");
@@ -46,7 +45,7 @@ TEST(nodes, each_device_of_any_vendor_appears_once)
 {
 	static const char *const want[] = {
 		"[/dev/accel/accel2|intel_vpu||0000:00:0b.0|-1|0]",
-		"[/dev/accel/accel10|" DRM_ACCEL_NAME "||0000:81:00.0|1|1]",
+		"[/dev/accel/accel10|accel_pci||0000:81:00.0|1|1]",
 		"[/dev/dri/renderD128|nvidia|550.54.15|10000:01:00.0|0|0]",
 		"[/dev/dri/card0||||-1|0]",
 	};
