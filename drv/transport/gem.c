@@ -6,13 +6,50 @@
 #include "transport/error.h"
 #include "transport/fd.h"
 #include "transport/memfd.h"
+#include "transport/nodes.h"
 #include "transport/topology.h"
 
 #include <accel/drm.h>
 #include <numaif.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <xf86drm.h>
+
+/* From the kernel's list of devices. */
+#define GPU_MAJOR 226
+#define ACCEL_MAJOR 261
+
+/* Opening some other device, such as a watchdog or a tape, could set it going. */
+accel_status gem_open(struct gem_file *file, const char *path)
+{
+	struct stat info;
+	struct node node;
+
+	*file = (struct gem_file){ .fd = -1 };
+	pthread_mutex_init(&file->lock, NULL);
+	if (stat(path, &info))
+		return fail_errno(errno, "%s", path);
+	if (!S_ISCHR(info.st_mode) ||
+	    (major(info.st_rdev) != ACCEL_MAJOR && major(info.st_rdev) != GPU_MAJOR))
+		return fail(ACCEL_INVALID_ARGUMENT, "%s is not a DRM or accel node", path);
+	file->fd = fd_above_stdio(open(path, O_RDWR | O_CLOEXEC));
+	if (file->fd < 0 || !node_ask(file->fd, &node))
+		return fail_errno(errno, "%s", path);
+	if (!node.driveable)
+		return fail(ACCEL_FAILED_PRECONDITION,
+			    "its driver is %s %s, and libaccel needs " DRM_ACCEL_NAME " %d",
+			    node.driver, node.version, DRM_ACCEL_MAJOR);
+	return ACCEL_OK;
+}
+
+void gem_close(struct gem_file *file)
+{
+	fd_close(&file->fd);
+	pthread_mutex_destroy(&file->lock);
+	free(file->users);
+}
 
 /* Under the lock. A handle that cannot be counted has no other user, and is closed. */
 static accel_status hold(struct gem_file *file, uint32_t handle)
@@ -93,6 +130,29 @@ accel_status gem_alloc(struct gem_file *file, uint64_t size, struct dma *dma)
 	status = map(file, create.handle, strict ? node : NO_NODE, dma);
 	if (status)
 		drop(file, create.handle);
+	return status;
+}
+
+accel_status gem_from_file(struct gem_file *file, int fd, struct dma *dma, uint64_t *length)
+{
+	accel_status status;
+	struct stat info;
+	size_t size;
+
+	if (fstat(fd, &info) || !info.st_size)
+		return fail(ACCEL_INVALID_ARGUMENT, "it is empty");
+	*length = size = (size_t)info.st_size;
+	status = gem_alloc(file, size, dma);
+	for (size_t done = 0; !status && done < size;) {
+		ssize_t got = pread(fd, (char *)dma->base + done, size - done, (off_t)done);
+
+		if (got > 0) {
+			done += (size_t)got;
+			continue;
+		}
+		status = fail_errno(got ? errno : EIO, "cannot copy it to DMA memory");
+		gem_free(file, dma);
+	}
 	return status;
 }
 

@@ -16,8 +16,15 @@ struct gem_file {
 	uint32_t turn; /* among interleaved nodes */
 };
 
+/* Fails unless it is a node of our driver. Close the file even then. */
+accel_status gem_open(struct gem_file *file, const char *path);
+void gem_close(struct gem_file *file);
+
 /* Rounds size up. The pages are taken at once, where the thread's NUMA policy says if it has one. */
 accel_status gem_alloc(struct gem_file *file, uint64_t size, struct dma *dma);
+
+/* Starts with a copy of a sealed file, of *length bytes. */
+accel_status gem_from_file(struct gem_file *file, int fd, struct dma *dma, uint64_t *length);
 
 /* A dma-buf, or a sealed memfd that can become one. The fd stays the caller's. */
 accel_status gem_import(struct gem_file *file, int fd, struct dma *dma);

@@ -251,3 +251,11 @@ struct io_op *io_wait(struct io *io)
 	while (!op);
 	return op;
 }
+
+void io_await_event(struct io *io, int event, uint64_t deadline)
+{
+	struct io_op op = { IO_EVENT, event, NULL, deadline };
+
+	io_start(io, &op);
+	io_wait(io);
+}

@@ -71,4 +71,7 @@ void io_flush(struct io *io);
 /* Returns the next op to end, whatever signals arrive. At least one must be busy. */
 struct io_op *io_wait(struct io *io);
 
+/* Waits for an event until the deadline, and clears it. No op may be busy. */
+void io_await_event(struct io *io, int event, uint64_t deadline);
+
 #endif

@@ -2,20 +2,15 @@
 /* What a call costs, counted and not timed. */
 #include "faults/system.h"
 
-#include <linux/seccomp.h>
-#include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #define CALLS 2000
 
 static atomic_size_t allocations;
-static atomic_size_t syscalls;
-static atomic_int listener = -1;
 
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 int __sanitizer_install_malloc_and_free_hooks(void (*)(const volatile void *, size_t),
@@ -54,36 +49,6 @@ static void count_allocations(void)
 }
 #endif
 
-static void *supervisor_main(void *unused)
-{
-	while (listener < 0)
-		usleep(100);
-	for (;;) {
-		struct seccomp_notif call = { 0 };
-
-		if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &call))
-			continue;
-		syscalls++;
-		ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND,
-		      &(struct seccomp_notif_resp){ call.id,
-						    .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE });
-	}
-	return NULL;
-}
-
-static void count_syscalls(void)
-{
-	pthread_t supervisor;
-
-	CHECK(!pthread_create(&supervisor, NULL, supervisor_main, NULL));
-	pthread_detach(supervisor);
-	listener = intercept_syscalls();
-	if (listener < 0)
-		test_skip("seccomp notification is not available");
-	getppid();
-	CHECK_EQ(syscalls, 1);
-}
-
 static uint64_t sleeps(accel_queue *queue)
 {
 	accel_queue_info info = queue_info(queue);
@@ -112,6 +77,7 @@ static void count_costs(void)
 {
 	uint64_t give_up = test_now() + PATIENCE;
 	accel_buffer *buffers[3];
+	atomic_size_t *syscalls;
 	struct fixture f = { 0 };
 	accel_thunk *thunk;
 	int judged = 0;
@@ -127,7 +93,7 @@ static void count_costs(void)
 		buffers[i] = fixture_buffer(&f, &(int64_t){ i == 0 }, 8);
 	CHECK(allocations >= 3);
 	thunk = fixture_thunk(&f, "sum", "s64[] s64[] -> _", NULL);
-	count_syscalls();
+	syscalls = count_syscalls();
 	for (int i = 0; i < 20; i++)
 		CHECK_OK(traffic(&f, thunk, buffers));
 
@@ -136,12 +102,12 @@ static void count_costs(void)
 		int64_t sum = VALUES(buffers[2])[0];
 
 		allocations = 0;
-		syscalls = 0;
+		*syscalls = 0;
 		CHECK_OK(traffic(&f, thunk, buffers));
 		CHECK_EQ(allocations, 0);
 		CHECK_EQ(VALUES(buffers[2])[0] - sum, 2 * CALLS);
 		if (sleeps(f.queue) == slept) {
-			CHECK_EQ(syscalls, 0);
+			CHECK_EQ(*syscalls, 0);
 			judged++;
 		}
 	}

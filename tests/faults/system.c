@@ -6,10 +6,12 @@
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -58,6 +60,40 @@ int intercept_syscalls(void)
 	struct sock_filter code[] = { BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF) };
 
 	return install_filter(code, 1, SECCOMP_FILTER_FLAG_NEW_LISTENER);
+}
+
+static atomic_size_t syscalls;
+static atomic_int listener = -1;
+
+static void *supervisor_main(void *unused)
+{
+	while (listener < 0)
+		usleep(100);
+	for (;;) {
+		struct seccomp_notif call = { 0 };
+
+		if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &call))
+			continue;
+		syscalls++;
+		ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND,
+		      &(struct seccomp_notif_resp){ call.id,
+						    .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE });
+	}
+	return NULL;
+}
+
+atomic_size_t *count_syscalls(void)
+{
+	pthread_t supervisor;
+
+	CHECK(!pthread_create(&supervisor, NULL, supervisor_main, NULL));
+	pthread_detach(supervisor);
+	listener = intercept_syscalls();
+	if (listener < 0)
+		test_skip("seccomp notification is not available");
+	getppid();
+	CHECK_EQ(syscalls, 1);
+	return &syscalls;
 }
 
 void own_mounts(void)

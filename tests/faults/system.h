@@ -5,6 +5,7 @@
 
 #include "harness/fixture.h"
 
+#include <stdatomic.h>
 #include <sys/types.h>
 
 /* A test that changes its process for good. */
@@ -22,6 +23,9 @@ void kill_on_syscall(long number);
 
 /* Returns an fd on which each system call of this thread waits to be let through, or -1. */
 int intercept_syscalls(void);
+
+/* Counts this thread's system calls from now on, or skips the test. Once for a process. */
+atomic_size_t *count_syscalls(void);
 
 /* Gives this process a mount table of its own, or skips the test. */
 void own_mounts(void);
