@@ -161,6 +161,8 @@ make hil DEVICE=NAME run the conformance suite on a device; also JUNIT=FILE, ARG
 make conformance     only build that suite, for `accelctl validate`
 make test-clients    run the tests that use NumPy, JAX and TVM-FFI
 make test-model      check the sleep and wake-up protocol with spin
+make test-rig        run the kernel driver and the library in a QEMU guest
+make rig             only build what tests/rig/boot needs
 make bench           measure libaccel against its floors and its peers
 make bench-python    measure calls from Python and JAX
 make lint            check format and warnings; `make format` mends the format of C

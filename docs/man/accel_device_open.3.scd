@@ -68,13 +68,18 @@ as the device.
 :  ACCEL_OK or ACCEL_DEVICE_LOST
 
 *accel_device_list*() gives the _name_ and _description_ of the _index_-th
-device, from 0, without opening it. The strings last as long as the library.
+device, from 0, without starting it: *soft*, and then each *drm* device.
+*accel_drm_list*(3) shows other vendors' devices too.
 
 # NAMES
 
 A name is _KIND_[:_KEY_=_VALUE_,...], such as "soft:threads=4,spin_us=0". NULL
 or "" means *ACCEL_DEVICE* from the environment, or else *soft*, which is a
 child process on this machine's CPUs.
+
+*drm*:_PATH_[,_KEY_=_VALUE_,...] is a device behind the kernel's driver, such as
+"drm:/dev/accel/accel0". _PATH_ is absolute. Without it, the first such device
+is meant.
 
 *io*=auto|io_uring|syscalls
 	How the host's threads sleep. The default, auto, uses io_uring where it is
@@ -102,7 +107,8 @@ child process on this machine's CPUs.
 
 *node*=_N_
 	Puts the soft device's threads and private memory on NUMA node _N_, or on the
-	nearest that is allowed. Without it, the device's node is unknown.
+	nearest that is allowed. Without it, that device's node is unknown, and a *drm*
+	device's is what the kernel says.
 
 *numa*=device|caller|interleave|_N_
 	Where shared buffers, staging, rings and the library's threads go: near the

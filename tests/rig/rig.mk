@@ -18,3 +18,17 @@ $(RIG)/kmod/.built: $(KMOD_SOURCES) $(wildcard uapi/accel/*.h) $(RIG)/kernel/rel
 
 .PHONY: rig
 rig: all $(RIG)/kmod/.built $(RIG)/accel-pci
+
+RIG_LIBRARY_OBJS := $(call objects,tests/rig/library/*.c)
+
+$(RIG_LIBRARY_OBJS): SUITE_CFLAGS = $(call pkg_cflags,libdrm jansson)
+$(RIG_LIBRARY_OBJS): | need-conformance
+$(O)/tests/rig-library: $(RIG_LIBRARY_OBJS) $(HARNESS_OBJS) $(RUNTIME) $(O)/bin/accelctl \
+		$(call objects,tests/faults/system.c tests/accelctl/shell.c) | $(O)/tests/probe.so
+	$(call link_test,$(USE_LIB) $(call pkg_libs,libdrm jansson))
+
+RIG_SUITES := rig-library validate-drm validate-drm-syscalls validate-soft
+
+.PHONY: test-rig
+test-rig: need-test-rig rig conformance $(O)/tests/rig-library
+	$(Q)tests/rig/boot $(O) tests/run $(O) $(or $(ONLY),$(RIG_SUITES))

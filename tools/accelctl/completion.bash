@@ -52,7 +52,7 @@ _accelctl() {
 		_accelctl_offer < <(sed -n '/^Options:/q; s/^  \([a-z-]*\)$/\1/p' <<<"$help")
 	elif [[ $option ]]; then
 		case $(_accelctl_value "$option") in
-		DEVICE) _accelctl_offer < <("$tool" list | cut -d' ' -f1) ;;
+		DEVICE) _accelctl_offer < <("$tool" list | sed '/^$/,$d; s/ .*//') ;;
 		FILE) _accelctl_files ;;
 		PID) _accelctl_offer < <("$tool" ps --json | sed -n 's/^ *"pid": \([0-9]*\).*/\1/p') ;;
 		esac 2>/dev/null

@@ -93,12 +93,12 @@ static void print_devices(const json_t *devices)
 	printf("\nDevices:\n");
 	json_array_foreach(devices, i, device) {
 		if (text(device, "error"))
-			print_line(stdout, "  %-16s%s", text(device, "name"),
+			print_line(stdout, "  %-15s %s", text(device, "name"),
 				   text(device, "error"));
 		else if (json_is_null(json_object_get(device, "node")))
-			print_line(stdout, "  %-16snode unknown", text(device, "name"));
+			print_line(stdout, "  %-15s node unknown", text(device, "name"));
 		else
-			print_line(stdout, "  %-16snode %lld", text(device, "name"),
+			print_line(stdout, "  %-15s node %lld", text(device, "name"),
 				   number(device, "node"));
 	}
 }

@@ -96,11 +96,30 @@ ACCEL_API accel_status accel_buffer_get_info(const accel_buffer *buffer, accel_b
 /* A new close-on-exec fd for an ACCEL_BUFFER_EXPORTABLE buffer. It outlasts the buffer. */
 ACCEL_API accel_status accel_buffer_export(accel_buffer *buffer, int *fd);
 
+/* The same, but always a dma-buf. On a device whose memory is memfds, that takes /dev/udmabuf. */
+ACCEL_API accel_status accel_buffer_export_dmabuf(accel_buffer *buffer, int *fd);
+
 /*
- * A buffer on the memory of such an fd, which stays the caller's. desc may be NULL, and a size of 0
- * means all of it. What was exported read-only cannot be written here, by the host either.
+ * A buffer on the memory of such an fd or of any dma-buf. The fd stays the caller's. desc may be
+ * NULL, and a size of 0 means all of it. What is read-only cannot be written, by the host either.
  */
 ACCEL_API accel_status accel_buffer_import(accel_device *device, int fd,
 					   const accel_buffer_desc *desc, accel_buffer **buffer);
+
+typedef uint32_t accel_access;
+
+enum {
+	ACCEL_ACCESS_READ = 1,
+	ACCEL_ACCESS_READ_WRITE = 3,
+};
+
+/*
+ * These go around any use of a buffer that is a dma-buf, and do nothing for another. The first
+ * waits for other drivers' work on it, and both have its exporter see to the CPU's caches.
+ * Transfers need neither.
+ */
+ACCEL_API accel_status accel_buffer_begin_access(accel_buffer *buffer, accel_access access,
+						 uint64_t timeout_ns);
+ACCEL_API accel_status accel_buffer_end_access(accel_buffer *buffer, accel_access access);
 
 #endif
