@@ -161,6 +161,7 @@ make hil DEVICE=NAME run the conformance suite on a device; also JUNIT=FILE, ARG
 make conformance     only build that suite, for `accelctl validate`
 make test-clients    run the tests that use NumPy, JAX and TVM-FFI
 make test-model      check the sleep and wake-up protocol with spin
+make fuzz            fuzz the parsers and the firmware, each for FUZZ_SECONDS ($(FUZZ_SECONDS))
 make test-rig        run the kernel driver and the library in a QEMU guest
 make rig             only build what tests/rig/boot needs
 make bench           measure libaccel against its floors and its peers
@@ -172,7 +173,7 @@ make clean           remove $(O)/
 make setup GOAL...   install the system packages that the goals lack, then make them
 
 SANITIZE=asan|tsan   build with sanitizers, under build/asan or build/tsan
-ONLY=NAMES           run only these suites of `test`, or groups of `bench`
+ONLY=NAMES           run only these suites of `test`, groups of `bench` or targets of `fuzz`
 O=DIR                build under DIR
 V=1                  show each command
 endef
@@ -186,6 +187,7 @@ include tests/tests.mk
 include docs/examples/examples.mk
 include tests/clients/clients.mk
 include tests/model/model.mk
+include tests/fuzz/fuzz.mk
 include tests/rig/rig.mk
 include drv/ports/linux/xla/xla.mk
 include lib/frontends/frontends.mk

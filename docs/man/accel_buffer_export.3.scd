@@ -29,7 +29,7 @@ over a Unix socket. The memory lasts as long as any fd or buffer for it. The fd 
 a memfd on a *soft* device, and a dma-buf on a *drm* one.
 
 *accel_buffer_export_dmabuf*() always gives a dma-buf, which other drivers can
-import.
+import. From then on, both calls give that.
 
 *accel_buffer_import*() makes a buffer on such an fd, on any dma-buf that can be
 mapped, or on any memfd that has F_SEAL_SHRINK. The fd stays the caller's. _desc_ is as for

@@ -20,12 +20,10 @@ static inline bool fd_is_dmabuf(int fd)
 	return !fstatfs(fd, &system) && system.f_type == DMA_BUF_MAGIC;
 }
 
-/* Touching a mapping past the end of its file is a SIGBUS. */
-static inline bool fd_cannot_shrink(int fd)
+/* As F_GET_SEALS, for which a dma-buf counts as sealed at its size. */
+static inline int fd_seals(int fd)
 {
-	int seals = fcntl(fd, F_GET_SEALS);
-
-	return seals >= 0 ? seals & F_SEAL_SHRINK : fd_is_dmabuf(fd);
+	return fd_is_dmabuf(fd) ? F_SEAL_SHRINK | F_SEAL_GROW : fcntl(fd, F_GET_SEALS);
 }
 
 /*

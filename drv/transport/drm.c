@@ -84,7 +84,8 @@ static accel_status drm_start(struct transport *transport)
 	if (errno == EUSERS)
 		return fail(ACCEL_RESOURCE_EXHAUSTED, "all of the device's contexts are in use");
 	if (errno == ENODEV)
-		return fail(ACCEL_UNAVAILABLE, "it has been removed; open it again once it is back");
+		return fail(ACCEL_UNAVAILABLE,
+			    "it has been removed; open it again once it is back");
 	if (errno == EIO)
 		return fail(ACCEL_UNAVAILABLE, "it is hung, and a reset did not help");
 	return fail_errno(errno, "the driver cannot start a context");
@@ -258,10 +259,12 @@ static enum transport_event drm_next(struct transport *transport, struct io *io,
 
 		if (op != &drm->send && op != &drm->receive)
 			return TRANSPORT_OTHER;
-		if (op->result && (op == &drm->receive || op->result == -EPIPE || op->result == -ENODEV))
+		if (op->result &&
+		    (op == &drm->receive || op->result == -EPIPE || op->result == -ENODEV))
 			return TRANSPORT_GONE;
 		if (op->result)
-			return refuse(drm, fail_errno(-op->result, "the driver refuses the request"),
+			return refuse(drm,
+				      fail_errno(-op->result, "the driver refuses the request"),
 				      reply);
 		drm->answered |= op == &drm->receive;
 	}

@@ -185,7 +185,8 @@ accel_status gem_import(struct gem_file *file, int fd, struct dma *dma)
 		memfd_free(dma);
 		return status;
 	}
-	close(dma->handle);
+	if (dma->handle != dma->dmabuf)
+		close(dma->handle);
 	dma->handle = (int)handle;
 	return ACCEL_OK;
 }
@@ -206,7 +207,7 @@ void gem_free(struct gem_file *file, struct dma *dma)
 		return;
 	munmap(dma->base, dma->size);
 	drop(file, (uint32_t)dma->handle);
-	if (dma->dmabuf > 0)
+	if (dma->dmabuf)
 		close(dma->dmabuf);
 	dma->base = NULL;
 }

@@ -81,13 +81,15 @@ accel_status memfd_alloc(const char *name, uint64_t size, unsigned flags, struct
 
 accel_status memfd_import(int fd, struct dma *dma)
 {
-	int seals = fcntl(fd, F_GET_SEALS);
+	int seals = fd_seals(fd);
 	struct stat info;
 	int error;
 
 	if (fstat(fd, &info))
-		return fail(ACCEL_INVALID_ARGUMENT, "it is not open");
-	if (!fd_cannot_shrink(fd))
+		return errno == EBADF ? fail(ACCEL_INVALID_ARGUMENT, "it is not open")
+				      : fail_errno(errno, "cannot examine it");
+	/* Its owner could otherwise shrink it, and any access would be a SIGBUS. */
+	if (seals < 0 || !(seals & F_SEAL_SHRINK))
 		return fail(ACCEL_INVALID_ARGUMENT,
 			    "it is neither a dma-buf nor a memfd with F_SEAL_SHRINK");
 	if (!info.st_size)
@@ -95,13 +97,15 @@ accel_status memfd_import(int fd, struct dma *dma)
 	*dma = (struct dma){
 		.size = (uint64_t)info.st_size,
 		.handle = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1),
-		.frozen = (seals > 0 && seals & (F_SEAL_WRITE | F_SEAL_FUTURE_WRITE)) ||
+		.frozen = seals & (F_SEAL_WRITE | F_SEAL_FUTURE_WRITE) ||
 			  (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY,
 	};
 	if (dma->handle >= 0)
 		dma->base = map_aligned(dma->handle, dma->size, !dma->frozen);
-	if (dma->base)
+	if (dma->base) {
+		dma->dmabuf = fd_is_dmabuf(fd) ? dma->handle : 0;
 		return ACCEL_OK;
+	}
 	error = errno;
 	fd_close(&dma->handle);
 	return fail_errno(error, "cannot map it");
@@ -113,6 +117,8 @@ void memfd_free(struct dma *dma)
 		return;
 	munmap(dma->base, dma->size);
 	close(dma->handle);
+	if (dma->dmabuf && dma->dmabuf != dma->handle)
+		close(dma->dmabuf);
 	dma->base = NULL;
 }
 
@@ -147,7 +153,9 @@ accel_status memfd_snapshot(const char *path, int *fd)
 
 	if (file < 0)
 		return fail_errno(errno, "cannot open it");
-	if (fstat(file, &info) || !S_ISREG(info.st_mode))
+	if (fstat(file, &info))
+		status = fail_errno(errno, "cannot examine it");
+	else if (!S_ISREG(info.st_mode))
 		status = fail(ACCEL_INVALID_ARGUMENT, "it is not a regular file");
 	else if ((uint64_t)info.st_size > MAX_SNAPSHOT)
 		status = fail(ACCEL_RESOURCE_EXHAUSTED, "it is larger than the limit of 4 GiB");

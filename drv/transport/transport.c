@@ -3,5 +3,6 @@
 
 const struct transport_ops *const transports[] = {
 	&process_transport,
+	&drm_transport,
 	NULL,
 };

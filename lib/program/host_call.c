@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Running a host computation, on a thread of the pool: stage in, compute, stage out. */
 #include "core/queue.h"
+#include "memory/access.h"
 #include "memory/array.h"
 #include "memory/transfer.h"
 #include "ports/host/host.h"
@@ -92,7 +93,7 @@ void host_calls_release(accel_program *program)
 /* NULL if the array has to be staged. */
 static char *in_place(const struct form *form, const accel_slice *slice)
 {
-	return form->is_plain ? slice_data(slice) : NULL;
+	return form->is_plain && !buffer_dmabuf(slice->buffer) ? slice_data(slice) : NULL;
 }
 
 static void locate_operands(const struct host_call *call, const accel_slice *slices,

@@ -23,6 +23,7 @@ void kill_on_syscall(long number);
 
 /* Returns an fd on which each system call of this thread waits to be let through, or -1. */
 int intercept_syscalls(void);
+int intercept_syscall(long number);
 
 /* Counts this thread's system calls from now on, or skips the test. Once for a process. */
 atomic_size_t *count_syscalls(void);

@@ -3,6 +3,7 @@
 #include "common/map.h"
 #include "ports/linux/linux.h"
 
+#include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -12,11 +13,19 @@ struct port_arena {
 	bool writable;
 };
 
-static bool will_hold(int fd, uint64_t size)
+/* Touching a mapping past the end of its file is a SIGBUS. */
+static accel_status check_memfd(int fd, uint64_t size, char *message)
 {
-	struct stat info;
+	int seals = fd_seals(fd);
+	struct stat info = { 0 };
 
-	return fd_cannot_shrink(fd) && !fstat(fd, &info) && (uint64_t)info.st_size >= size;
+	if ((seals < 0 || fstat(fd, &info)) && errno != EBADF && errno != EINVAL)
+		return fail_errno(message, "examine an arena");
+	if (seals < 0 || !(seals & F_SEAL_SHRINK) || (uint64_t)info.st_size < size)
+		return fw_fail(message, ACCEL_INVALID_ARGUMENT,
+			       "the arena is not a sealed memfd or a dma-buf of %llu bytes",
+			       (unsigned long long)size);
+	return ACCEL_OK;
 }
 
 static accel_status check_memory(const struct port *port, uint32_t kind, uint64_t size,
@@ -31,11 +40,7 @@ static accel_status check_memory(const struct port *port, uint32_t kind, uint64_
 		return ACCEL_OK;
 	if (port->handles_lost)
 		return need_handles(port, 1, message);
-	if (!will_hold(port->handles[0], size))
-		return fw_fail(message, ACCEL_INVALID_ARGUMENT,
-			       "the arena is not a sealed memfd or a dma-buf of %llu bytes",
-			       (unsigned long long)size);
-	return ACCEL_OK;
+	return check_memfd(port->handles[0], size, message);
 }
 
 accel_status port_arena_open(struct port *port, uint32_t kind, uint64_t size,

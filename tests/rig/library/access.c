@@ -116,8 +116,8 @@ TEST_ON_BOTH(access, each_of_the_librarys_copies_is_bracketed)
 	foreign = accel_buffer_slice(fixture_buffer(&other, NULL, SIZE));
 	CHECK(write(file.fd, bytes, SIZE) == SIZE);
 
-	CHECK_BRACKETED(&f, accel_submit_write(f.queue, (accel_slice){ slice.buffer, 0, 1 }, "x",
-					       NULL));
+	CHECK_BRACKETED(
+		&f, accel_submit_write(f.queue, (accel_slice){ slice.buffer, 0, 1 }, "x", NULL));
 	CHECK_BRACKETED(&f, accel_submit_load(f.queue, slice, &file, NULL));
 	CHECK_BRACKETED(&f, accel_submit_copy(f.queue, foreign, slice, NULL));
 	CHECK(!memcmp(accel_buffer_data(foreign.buffer), bytes, SIZE));

@@ -213,7 +213,8 @@ TEST_ON_BOTH(dmabuf, no_fd_or_mapping_is_left)
 
 	fixture_open_named(&f, device, NULL);
 	import(&f, heap);
-	CHECK_OK(accel_buffer_export_dmabuf(fixture_create(&f, 8, 0, ACCEL_BUFFER_EXPORTABLE), &fd));
+	CHECK_OK(
+		accel_buffer_export_dmabuf(fixture_create(&f, 8, 0, ACCEL_BUFFER_EXPORTABLE), &fd));
 	CHECK(count_mappings(getpid(), "/dmabuf") > 0);
 	close(fd);
 	close(heap);

@@ -117,7 +117,8 @@ static size_t ioctls_of_traffic(const char *name, const char *io)
 	gate_open(gate);
 	CHECK_OK(accel_wait(gate.fence, PATIENCE));
 
-	control = count_ioctls(DRM_IOCTL_ACCEL_SEND) + count_ioctls(DRM_IOCTL_ACCEL_RECEIVE) - control;
+	control = count_ioctls(DRM_IOCTL_ACCEL_SEND) + count_ioctls(DRM_IOCTL_ACCEL_RECEIVE) -
+		  control;
 	lines = count_ioctls(DRM_IOCTL_ACCEL_QUEUE) - lines - queue_info(f.queue).doorbells;
 	fixture_close(&f);
 	CHECK_EQ(!control, !lines);
