@@ -92,12 +92,12 @@ TEST_ON_BOTH(access, a_read_waits_for_the_producer)
 }
 
 /* The submission succeeds, and costs one beginning and one end. */
-#define CHECK_BRACKETED(f, submission)         \
-	do {                                   \
-		size_t before = syncs();       \
-		CHECK_OK(submission);          \
-		fixture_finish(f);             \
-		CHECK_EQ(syncs() - before, 2); \
+#define CHECK_BRACKETED(f, submission)          \
+	do {                                    \
+		size_t earlier = syncs();       \
+		CHECK_OK(submission);           \
+		fixture_finish(f);              \
+		CHECK_EQ(syncs() - earlier, 2); \
 	} while (0)
 
 TEST_ON_BOTH(access, each_of_the_librarys_copies_is_bracketed)
