@@ -56,8 +56,8 @@ COMMON_OBJS := $(call objects,drv/common/*.c)
 HOST_PORT := $(O)/obj/host-port.o
 LIB_PARTS := lib/core lib/debug lib/memory lib/thunk lib/program lib/profiler lib/trace drv/transport
 LIB_OBJS := $(COMMON_OBJS) $(HOST_PORT) $(call objects,$(LIB_PARTS:%=%/*.c))
-LIB_LIBS = $(call pkg_libs,liburing numa libprotobuf-c) -lm
-TRANSPORT_CFLAGS = -Idrv $(call pkg_cflags,liburing)
+LIB_LIBS = $(call pkg_libs,liburing libdrm numa libprotobuf-c) -lm
+TRANSPORT_CFLAGS = -Idrv $(call pkg_cflags,liburing libdrm)
 
 $(O)/obj/lib/%.o: PART_CFLAGS = -Ilib/include -Ilib -Idrv $(call pkg_cflags,numa)
 $(O)/obj/drv/common/%.o: PART_CFLAGS = -ffreestanding -fbuiltin
@@ -162,6 +162,8 @@ make conformance     only build that suite, for `accelctl validate`
 make test-clients    run the tests that use NumPy, JAX and TVM-FFI
 make test-model      check the sleep and wake-up protocol with spin
 make fuzz            fuzz the parsers and the firmware, each for FUZZ_SECONDS ($(FUZZ_SECONDS))
+make test-rig        run the kernel driver and the library in a QEMU guest
+make rig             only build what tests/rig/boot needs
 make bench           measure libaccel against its floors and its peers
 make bench-python    measure calls from Python and JAX
 make lint            check format and warnings; `make format` mends the format of C
@@ -186,6 +188,7 @@ include docs/examples/examples.mk
 include tests/clients/clients.mk
 include tests/model/model.mk
 include tests/fuzz/fuzz.mk
+include tests/rig/rig.mk
 include drv/ports/linux/xla/xla.mk
 include lib/frontends/frontends.mk
 include tests/xla/xla.mk

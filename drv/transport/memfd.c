@@ -12,8 +12,6 @@
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 
-/* The largest base page of any device or host. */
-#define GRANULE (UINT64_C(64) << 10)
 #define MAX_SNAPSHOT (UINT64_C(4) << 30)
 
 /* From Linux 6.3, which some systems set up to insist on it. It does not affect dlopen(). */
@@ -70,7 +68,7 @@ accel_status memfd_alloc(const char *name, uint64_t size, unsigned flags, struct
 {
 	int error;
 
-	size = (size + GRANULE - 1) / GRANULE * GRANULE;
+	size = dma_round(size);
 	if (flags & MEMFD_HUGE && size % ACCEL_ARENA_ALIGNMENT == 0 &&
 	    !create_mapped(name, size, flags, dma))
 		return ACCEL_OK;
@@ -83,7 +81,7 @@ accel_status memfd_alloc(const char *name, uint64_t size, unsigned flags, struct
 
 accel_status memfd_import(int fd, struct dma *dma)
 {
-	int seals = fcntl(fd, F_GET_SEALS);
+	int seals = fd_seals(fd);
 	struct stat info;
 	int error;
 
@@ -92,7 +90,8 @@ accel_status memfd_import(int fd, struct dma *dma)
 				      : fail_errno(errno, "cannot examine it");
 	/* Its owner could otherwise shrink it, and any access would be a SIGBUS. */
 	if (seals < 0 || !(seals & F_SEAL_SHRINK))
-		return fail(ACCEL_INVALID_ARGUMENT, "it is not a memfd with F_SEAL_SHRINK");
+		return fail(ACCEL_INVALID_ARGUMENT,
+			    "it is neither a dma-buf nor a memfd with F_SEAL_SHRINK");
 	if (!info.st_size)
 		return fail(ACCEL_INVALID_ARGUMENT, "it is empty");
 	*dma = (struct dma){
@@ -103,8 +102,10 @@ accel_status memfd_import(int fd, struct dma *dma)
 	};
 	if (dma->handle >= 0)
 		dma->base = map_aligned(dma->handle, dma->size, !dma->frozen);
-	if (dma->base)
+	if (dma->base) {
+		dma->dmabuf = fd_is_dmabuf(fd) ? dma->handle : 0;
 		return ACCEL_OK;
+	}
 	error = errno;
 	fd_close(&dma->handle);
 	return fail_errno(error, "cannot map it");
@@ -116,6 +117,8 @@ void memfd_free(struct dma *dma)
 		return;
 	munmap(dma->base, dma->size);
 	close(dma->handle);
+	if (dma->dmabuf && dma->dmabuf != dma->handle)
+		close(dma->dmabuf);
 	dma->base = NULL;
 }
 

@@ -77,7 +77,7 @@ static accel_status process_start(struct transport *transport)
 	return ACCEL_OK;
 }
 
-static accel_status process_open(struct transport **transport)
+static accel_status process_open(const char *path, struct transport **transport)
 {
 	struct process *process = calloc(1, sizeof(*process));
 	accel_status status;
@@ -129,9 +129,27 @@ static accel_status process_import(struct transport *transport, int handle, stru
 	return memfd_import(handle, dma);
 }
 
+static accel_status process_export(struct transport *transport, const struct dma *dma,
+				   bool writable, int *fd)
+{
+	*fd = fcntl(dma->handle, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	return *fd < 0 ? fail_errno(errno, "cannot duplicate its fd") : ACCEL_OK;
+}
+
 static void process_free(struct transport *transport, struct dma *dma)
 {
 	memfd_free(dma);
+}
+
+static void process_raise(struct transport *transport, struct line line)
+{
+	event_raise(line.event);
+}
+
+static void process_wait(struct transport *transport, struct line line, struct io *io,
+			 uint64_t deadline)
+{
+	io_await_event(io, line.event, deadline);
 }
 
 static void process_send(struct transport *transport, struct io *io, const struct message *message)
@@ -206,7 +224,11 @@ const struct transport_ops process_transport = {
 	.close = process_close,
 	.alloc = process_alloc,
 	.import = process_import,
+	.export = process_export,
 	.free = process_free,
+	.ring = process_raise,
+	.wait = process_wait,
+	.wake = process_raise,
 	.send = process_send,
 	.next = process_next,
 	.hang_up = process_hang_up,

@@ -3,7 +3,8 @@
 #ifndef TRANSPORT_SLEEP_H
 #define TRANSPORT_SLEEP_H
 
-#include <accel/status.h>
+#include "transport/transport.h"
+
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -26,7 +27,11 @@ struct sleep {
  * They may run an interpreter's code, so hold no lock, and pass ACCEL_INTERRUPTED on if you can.
  */
 accel_status sleep_until_woken(struct sleep *sleep);
-accel_status sleep_on_line(struct sleep *sleep, int line, bool use_ring);
+accel_status sleep_on_line(struct sleep *sleep, struct transport *transport, struct line line,
+			   bool use_ring);
+
+/* The same until poll() would find one of these events, for waits that are rare. */
+accel_status sleep_on_fd(struct sleep *sleep, int fd, short events);
 
 /* From any thread. The caller must keep the sleeper from sleep_end() meanwhile, with a lock. */
 void sleep_wake(struct sleep *sleep);

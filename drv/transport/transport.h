@@ -15,6 +15,7 @@ struct dma {
 	uint64_t size;
 	int handle;
 	bool frozen; /* not even the host may write it */
+	int dmabuf;  /* its fd as one, which it owns, or 0. An export sets it, atomically */
 };
 
 enum dma_use {
@@ -31,6 +32,12 @@ struct message {
 	struct accel_request request;
 	int handle_count;
 	int handles[ACCEL_MAX_HANDLES];
+};
+
+/* One way in which a side of a queue wakes the other. */
+struct line {
+	uint32_t queue; /* its index */
+	int event;
 };
 
 enum transport_event {
@@ -56,15 +63,30 @@ struct transport {
 struct transport_ops {
 	const char *name;
 	const char *description;
+	bool own_doorbells; /* they need no event */
 
-	accel_status (*open)(struct transport **transport);
+	/* NULL unless its devices have paths. ACCEL_NOT_FOUND ends the list. */
+	accel_status (*find)(size_t index, char *path, size_t size);
+	int (*numa_node)(const char *path);
+
+	accel_status (*open)(const char *path, struct transport **transport);
 	void (*close)(struct transport *transport);
 
 	accel_status (*alloc)(struct transport *transport, enum dma_use use, uint64_t size,
 			      struct dma *dma);
 	/* Takes in an exported handle, which stays the caller's. */
 	accel_status (*import)(struct transport *transport, int handle, struct dma *dma);
+	/* A new fd, which import takes. */
+	accel_status (*export)(struct transport *transport, const struct dma *dma, bool writable,
+			       int *fd);
 	void (*free)(struct transport *transport, struct dma *dma);
+
+	/* From any thread. These are system calls, so they are not on the fast path. */
+	void (*ring)(struct transport *transport, struct line doorbell);
+	/* A short sleep on a waiter's line. A long one polls its event, which is raised as well. */
+	void (*wait)(struct transport *transport, struct line line, struct io *io,
+		     uint64_t deadline);
+	void (*wake)(struct transport *transport, struct line line);
 
 	/* The rest belong to the service thread, and use its io. */
 
@@ -88,5 +110,6 @@ struct transport_ops {
 extern const struct transport_ops *const transports[];
 
 extern const struct transport_ops process_transport;
+extern const struct transport_ops drm_transport;
 
 #endif

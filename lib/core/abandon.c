@@ -36,7 +36,9 @@ static void refresh_rings(accel_queue *queue, uint64_t last)
 
 static void wake_waiters(accel_queue *queue)
 {
-	event_raise(queue->waiter_line);
+	struct transport *transport = queue->object.device->transport;
+
+	transport->ops->wake(transport, queue_line(queue, queue->waiter_line));
 	if (queue->poll_line >= 0)
 		event_raise(queue->poll_line);
 }
@@ -88,5 +90,5 @@ void queue_let_start(accel_queue *queue)
 		return;
 	/* Pairs with the device's acquire. */
 	accel_publish(&queue->ring.header->held, 0);
-	event_raise(queue->doorbell);
+	queue_ring(queue);
 }

@@ -228,7 +228,7 @@ static accel_status open_transport(void *arg)
 {
 	accel_device *device = arg;
 
-	return device->name.ops->open(&device->transport);
+	return device->name.ops->open(device->name.path, &device->transport);
 }
 
 static accel_status start(accel_device *device)
@@ -307,7 +307,7 @@ accel_status accel_device_open(const char *name, const accel_device_options *opt
 			 ?: name_parse(name, &known, &parsed);
 	if (status)
 		return status;
-	status = placement_init(&placement, parsed.numa);
+	status = name_resolve(&parsed) ?: placement_init(&placement, parsed.numa);
 	if (status)
 		goto failed;
 	opened = device_new(&parsed, &placement);
@@ -352,14 +352,4 @@ accel_status accel_device_get_info(accel_device *device, accel_device_info *info
 			  .spin_ns = device->spin_ns, .protocol = device->greeting.hello.protocol,
 			  .threads = device->greeting.hello.threads, .pid = device->transport->pid,
 			  .status = atomic_load(&device->state));
-}
-
-accel_status accel_device_list(size_t index, accel_device_entry *entry)
-{
-	for (size_t i = 0; transports[i]; i++) {
-		if (i == index)
-			return DESC_WRITE(accel_device_entry, entry, .name = transports[i]->name,
-					  .description = transports[i]->description);
-	}
-	return fail(ACCEL_NOT_FOUND, "there is no device number %zu", index);
 }

@@ -5,6 +5,7 @@
 #include "debug/debug.h"
 #include "transport/error.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -237,10 +238,25 @@ accel_status name_parse(const char *text, const accel_device_options *options,
 	if (status)
 		return status;
 	status = parse_kind(strsep(&rest, ":"), name);
+	if (!status && name->ops->find && rest && rest[0] == '/')
+		snprintf(name->path, sizeof(name->path), "%s", strsep(&rest, ","));
 	while (!status && rest && rest[0])
 		status = parse_option(strsep(&rest, ","), name);
 	if (status)
 		return fail(status, "device '%s'%s: %s", text,
 			    from_environment ? " (from ACCEL_DEVICE)" : "", error_message());
 	return ACCEL_OK;
+}
+
+accel_status name_resolve(struct device_name *name)
+{
+	accel_status status = ACCEL_OK;
+
+	if (!name->ops->find)
+		return ACCEL_OK;
+	if (!name->path[0])
+		status = name->ops->find(0, name->path, sizeof(name->path));
+	if (!status && name->numa.device_node == NO_NODE)
+		name->numa.device_node = name->ops->numa_node(name->path);
+	return status;
 }

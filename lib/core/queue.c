@@ -86,9 +86,10 @@ static accel_status connect_rings(accel_queue *queue, uint32_t depth, bool polla
 		.handle_count = pollable ? 3 : 2,
 	};
 	int *events[] = { &queue->doorbell, &queue->waiter_line, &queue->poll_line };
+	int first = queue->object.device->transport->ops->own_doorbells ? 1 : 0;
 	accel_status status;
 
-	for (int i = 0; i < message.handle_count; i++) {
+	for (int i = first; i < message.handle_count; i++) {
 		*events[i] = event_create();
 		if (*events[i] < 0)
 			return fail_errno(errno, "cannot create an eventfd");

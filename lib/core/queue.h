@@ -111,6 +111,18 @@ static inline uint64_t queue_peek(const accel_queue *queue)
 	return accel_read_once(&queue->ring.header->done);
 }
 
+static inline struct line queue_line(const accel_queue *queue, int event)
+{
+	return (struct line){ ACCEL_ID_INDEX(queue->object.id), event };
+}
+
+static inline void queue_ring(const accel_queue *queue)
+{
+	struct transport *transport = queue->object.device->transport;
+
+	transport->ops->ring(transport, queue_line(queue, queue->doorbell));
+}
+
 /* What a trace says of a fence. Take it while the queue is sure to last. */
 static inline struct span fence_span(uint8_t kind, accel_fence fence)
 {

@@ -70,7 +70,7 @@ static inline uint64_t push_and_unlock(accel_queue *queue, uint64_t header, cons
 
 	if (must_ring) {
 		atomic_fetch_add_explicit(&queue->submit.doorbells, 1, memory_order_relaxed);
-		event_raise(queue->doorbell);
+		queue_ring(queue);
 	}
 	return first + slots - 1;
 }
@@ -156,7 +156,7 @@ void queue_mark_cancelled(accel_queue *queue, uint64_t seq)
 		accel_announce(&queue->ring.cancels[seq & queue->ring.mask], seq);
 	pthread_mutex_unlock(&queue->submit.lock);
 	/* It may be parked on that command. */
-	event_raise(queue->doorbell);
+	queue_ring(queue);
 }
 
 /* Takes in the completions of commands up to done. False if they make no sense. */

@@ -61,7 +61,7 @@ static void answer(const struct errand *errand, accel_status status, const char 
 		snprintf(reply->message, sizeof(reply->message), "%s", message);
 	/* Pairs with the device's acquire, and publishes what the step wrote. */
 	accel_publish(&reply->seq, errand->ticket);
-	event_raise(queue->doorbell);
+	queue_ring(queue);
 }
 
 bool step_is_unwanted(const struct step *step)

@@ -2,6 +2,7 @@
 #include "memory/peer.h"
 
 #include "core/step.h"
+#include "memory/access.h"
 #include "memory/loss.h"
 #include "memory/transfer.h"
 #include "thunk/bind.h"
@@ -59,20 +60,25 @@ static accel_status run_relay(accel_slice to, accel_slice from)
 	return lane_give(lanes[first], status);
 }
 
+/* `mapped` stands for the host's memory in a transfer to or from `other`. */
+static accel_status copy_through(accel_slice mapped, accel_slice other, accel_direction direction)
+{
+	struct flat_end flat = flat_end(direction, slice_data(&mapped), mapped.size);
+	bool writes = direction == ACCEL_TO_HOST;
+
+	return access_begin(mapped.buffer, writes)
+		       ?: access_end(mapped.buffer, writes, transfer_run(other, &flat.end));
+}
+
 static accel_status copy_now(accel_slice to, accel_slice from)
 {
 	uint64_t began = trace_begin();
-	struct flat_end flat;
 	accel_status status;
 
-	if (slice_data(&from)) {
-		flat = flat_end(ACCEL_TO_DEVICE, slice_data(&from), from.size);
-		return transfer_run(to, &flat.end);
-	}
-	if (slice_data(&to)) {
-		flat = flat_end(ACCEL_TO_HOST, slice_data(&to), to.size);
-		return transfer_run(from, &flat.end);
-	}
+	if (slice_data(&from))
+		return copy_through(from, to, ACCEL_TO_DEVICE);
+	if (slice_data(&to))
+		return copy_through(to, from, ACCEL_TO_HOST);
 	status = run_relay(to, from);
 	transfer_trace(began, ACCEL_TO_DEVICE, to.size, status);
 	return status;

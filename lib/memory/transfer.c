@@ -3,6 +3,7 @@
 
 #include "common/stream.h"
 #include "core/step.h"
+#include "memory/access.h"
 #include "memory/bounce.h"
 #include "thunk/bind.h"
 
@@ -45,17 +46,25 @@ accel_status transfer_on_lane(struct lane *lane, accel_slice slice, const struct
 	return ACCEL_OK;
 }
 
+static accel_status move_in_place(accel_slice slice, const struct host_end *end)
+{
+	bool writes = end->direction == ACCEL_TO_DEVICE;
+	accel_status status = access_begin(slice.buffer, writes);
+
+	if (status)
+		return status;
+	end->move(end, slice_data(&slice), 0, slice.size);
+	return access_end(slice.buffer, writes, ACCEL_OK);
+}
+
 static accel_status move_all(accel_slice slice, const struct host_end *end)
 {
-	char *data = slice_data(&slice);
 	struct lane *lane;
 
 	if (!slice.size)
 		return ACCEL_OK;
-	if (data) {
-		end->move(end, data, 0, slice.size);
-		return ACCEL_OK;
-	}
+	if (slice_data(&slice))
+		return move_in_place(slice, end);
 	return lane_take(slice.buffer->device, &lane)
 		       ?: lane_give(lane, transfer_on_lane(lane, slice, end));
 }

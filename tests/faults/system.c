@@ -6,10 +6,12 @@
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -68,6 +70,40 @@ int intercept_syscalls(void)
 int intercept_syscall(long number)
 {
 	return filter_syscall(number, SECCOMP_RET_USER_NOTIF, SECCOMP_FILTER_FLAG_NEW_LISTENER);
+}
+
+static atomic_size_t syscalls;
+static atomic_int listener = -1;
+
+static void *supervisor_main(void *unused)
+{
+	while (listener < 0)
+		usleep(100);
+	for (;;) {
+		struct seccomp_notif call = { 0 };
+
+		if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &call))
+			continue;
+		syscalls++;
+		ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND,
+		      &(struct seccomp_notif_resp){ call.id,
+						    .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE });
+	}
+	return NULL;
+}
+
+atomic_size_t *count_syscalls(void)
+{
+	pthread_t supervisor;
+
+	CHECK(!pthread_create(&supervisor, NULL, supervisor_main, NULL));
+	pthread_detach(supervisor);
+	listener = intercept_syscalls();
+	if (listener < 0)
+		test_skip("seccomp notification is not available");
+	getppid();
+	CHECK_EQ(syscalls, 1);
+	return &syscalls;
 }
 
 void own_mounts(void)

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* An arena is a memfd of the host's, mapped whole, or anonymous memory of this process. */
+/* An arena is a memfd or a dma-buf of the host's, or anonymous memory of this process. */
+#include "common/map.h"
 #include "ports/linux/linux.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -16,14 +16,14 @@ struct port_arena {
 /* Touching a mapping past the end of its file is a SIGBUS. */
 static accel_status check_memfd(int fd, uint64_t size, char *message)
 {
-	int seals = fcntl(fd, F_GET_SEALS);
+	int seals = fd_seals(fd);
 	struct stat info = { 0 };
 
 	if ((seals < 0 || fstat(fd, &info)) && errno != EBADF && errno != EINVAL)
 		return fail_errno(message, "examine an arena");
 	if (seals < 0 || !(seals & F_SEAL_SHRINK) || (uint64_t)info.st_size < size)
 		return fw_fail(message, ACCEL_INVALID_ARGUMENT,
-			       "the arena is not a sealed memfd of %llu bytes",
+			       "the arena is not a sealed memfd or a dma-buf of %llu bytes",
 			       (unsigned long long)size);
 	return ACCEL_OK;
 }
