@@ -45,7 +45,10 @@ accel_status child_start(struct child *child, const struct image *image, int soc
 	bool replaced = image_was_replaced(image);
 	char held[32];
 	char owner[16];
-	char *argv[] = { (char *)image->path, owner, NULL };
+	char *file = replaced ? held : (char *)image->path;
+	bool emulated = image->emulator[0];
+	char *argv[] = { (char *)image->emulator, emulated ? file : (char *)image->path, owner,
+			 image->argument[0] ? (char *)image->argument : NULL, NULL };
 	posix_spawn_file_actions_t actions;
 	posix_spawnattr_t attributes;
 	int error;
@@ -57,8 +60,8 @@ accel_status child_start(struct child *child, const struct image *image, int soc
 	error = set_actions(&actions, socket, replaced ? image->fd : -1)
 			?: set_attributes(&attributes);
 	if (!error)
-		error = posix_spawn(&child->pid, replaced ? held : image->path, &actions,
-				    &attributes, argv, image->environment);
+		error = posix_spawn(&child->pid, emulated ? image->emulator : file, &actions,
+				    &attributes, argv + !emulated, image->environment);
 	posix_spawnattr_destroy(&attributes);
 	posix_spawn_file_actions_destroy(&actions);
 	if (error)

@@ -43,13 +43,13 @@ static struct drm *drm_of(struct transport *transport)
 	return (struct drm *)transport;
 }
 
-static accel_status drm_find(size_t index, char *path, size_t size)
+static accel_status drm_find(const struct transport_ops *ops, size_t index, struct found *found)
 {
 	struct node node;
 	accel_status status = node_find_driveable("", index, &node);
 
 	if (!status)
-		snprintf(path, size, "%s", node.path);
+		snprintf(found->path, sizeof(found->path), "%s", node.path);
 	return status;
 }
 
@@ -101,7 +101,8 @@ static void drm_close(struct transport *transport)
 	free(drm);
 }
 
-static accel_status drm_open(const char *path, struct transport **transport)
+static accel_status drm_open(const struct transport_ops *ops, const char *path,
+			     struct transport **transport)
 {
 	struct drm *drm = calloc(1, sizeof(*drm));
 	accel_status status;
@@ -318,6 +319,7 @@ const struct transport_ops drm_transport = {
 	.name = "drm",
 	.description = "a device behind the kernel's DRM accel driver",
 	.own_doorbells = true,
+	.has_paths = true,
 	.find = drm_find,
 	.numa_node = drm_numa_node,
 	.open = drm_open,

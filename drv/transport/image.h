@@ -13,6 +13,8 @@
 
 struct image {
 	char path[PATH_MAX];
+	char emulator[PATH_MAX]; /* what runs it, or "" */
+	char argument[128];	 /* after the owner's pid, unless it is "" */
 	int fd;
 	char **environment;
 };

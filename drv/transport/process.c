@@ -4,6 +4,7 @@
 #include "transport/clock.h"
 #include "transport/error.h"
 #include "transport/fd.h"
+#include "transport/kinds.h"
 #include "transport/memfd.h"
 
 #include <stdlib.h>
@@ -77,14 +78,15 @@ static accel_status process_start(struct transport *transport)
 	return ACCEL_OK;
 }
 
-static accel_status process_open(const char *path, struct transport **transport)
+static accel_status process_open(const struct transport_ops *ops, const char *path,
+				 struct transport **transport)
 {
 	struct process *process = calloc(1, sizeof(*process));
 	accel_status status;
 
 	if (!process)
 		return fail_no_memory();
-	process->base.ops = &process_transport;
+	process->base.ops = ops;
 	process->image.fd = -1;
 	process->base.service_line = event_create();
 	if (process->base.service_line < 0)
@@ -93,10 +95,10 @@ static accel_status process_open(const char *path, struct transport **transport)
 		status = memfd_alloc("accel-device", sizeof(struct accel_device_page), 0,
 				     &process->base.page);
 	if (!status)
-		status = locate("accel-soft", process->image.path)
-				 ?: locate("builtin.so", process->base.builtin_module);
+		status = kind_image(kind_of(ops), path, &process->image)
+				 ?: locate(kind_of(ops)->builtin, process->base.builtin_module);
 	if (!status)
-		status = image_open(&process->image) ?: process_start(&process->base);
+		status = process_start(&process->base);
 	if (status)
 		process_close(&process->base);
 	else
@@ -217,21 +219,23 @@ static void process_stop(struct transport *transport, struct io *io, struct endi
 	fd_close(&process->socket);
 }
 
-const struct transport_ops process_transport = {
-	.name = "soft",
-	.description = "a child process on this machine's CPUs",
-	.open = process_open,
-	.close = process_close,
-	.alloc = process_alloc,
-	.import = process_import,
-	.export = process_export,
-	.free = process_free,
-	.ring = process_raise,
-	.wait = process_wait,
-	.wake = process_raise,
-	.send = process_send,
-	.next = process_next,
-	.hang_up = process_hang_up,
-	.stop = process_stop,
-	.restart = process_start,
+#define PROCESS_OPS                                                                               \
+	.open = process_open, .close = process_close, .alloc = process_alloc,                     \
+	.import = process_import, .export = process_export, .free = process_free,                 \
+	.ring = process_raise, .wait = process_wait, .wake = process_raise, .send = process_send, \
+	.next = process_next, .hang_up = process_hang_up, .stop = process_stop,                   \
+	.restart = process_start
+
+const struct process_kind soft_kind = {
+	.ops = { "soft", "a child process on this machine's CPUs", PROCESS_OPS },
+	.program = "accel-soft",
+	.builtin = "builtin.so",
+};
+
+const struct process_kind opencl_kind = {
+	.ops = { "opencl", "an OpenCL device", .has_paths = true, .find = find_by_asking,
+		 PROCESS_OPS },
+	.program = "accel-opencl",
+	.builtin = "builtin.cl",
+	.needs = "the OpenCL loader and CLBlast (on Debian, ocl-icd-opencl-dev and libclblast-dev)",
 };

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-#include "transport/transport.h"
+#include "transport/kinds.h"
 
 const struct transport_ops *const transports[] = {
-	&process_transport,
+	&soft_kind.ops,
 	&drm_transport,
+	&opencl_kind.ops,
 	NULL,
 };

@@ -60,16 +60,25 @@ struct transport {
 	char builtin_module[PATH_MAX];
 };
 
+/* One device of a kind. It starts with no path, and with the kind's description. */
+struct found {
+	char path[64];
+	char description[128];
+};
+
 struct transport_ops {
 	const char *name;
 	const char *description;
 	bool own_doorbells; /* they need no event */
+	bool has_paths;	    /* a name may give a device's file, or its number */
 
-	/* NULL unless its devices have paths. ACCEL_NOT_FOUND ends the list. */
-	accel_status (*find)(size_t index, char *path, size_t size);
+	/* NULL if there is always just one. ACCEL_NOT_FOUND ends the list. */
+	accel_status (*find)(const struct transport_ops *ops, size_t index, struct found *found);
+	/* NULL unless the system knows. Without it, open may be given the path "". */
 	int (*numa_node)(const char *path);
 
-	accel_status (*open)(const char *path, struct transport **transport);
+	accel_status (*open)(const struct transport_ops *ops, const char *path,
+			     struct transport **transport);
 	void (*close)(struct transport *transport);
 
 	accel_status (*alloc)(struct transport *transport, enum dma_use use, uint64_t size,
@@ -109,7 +118,6 @@ struct transport_ops {
 /* Ends with NULL. The first is the default. */
 extern const struct transport_ops *const transports[];
 
-extern const struct transport_ops process_transport;
 extern const struct transport_ops drm_transport;
 
 #endif

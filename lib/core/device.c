@@ -228,7 +228,7 @@ static accel_status open_transport(void *arg)
 {
 	accel_device *device = arg;
 
-	return device->name.ops->open(device->name.path, &device->transport);
+	return device->name.ops->open(device->name.ops, device->name.path, &device->transport);
 }
 
 static accel_status start(accel_device *device)

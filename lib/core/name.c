@@ -238,7 +238,7 @@ accel_status name_parse(const char *text, const accel_device_options *options,
 	if (status)
 		return status;
 	status = parse_kind(strsep(&rest, ":"), name);
-	if (!status && name->ops->find && rest && rest[0] == '/')
+	if (!status && name->ops->has_paths && rest && rest[0] && strchr("/0123456789", rest[0]))
 		snprintf(name->path, sizeof(name->path), "%s", strsep(&rest, ","));
 	while (!status && rest && rest[0])
 		status = parse_option(strsep(&rest, ","), name);
@@ -251,11 +251,14 @@ accel_status name_parse(const char *text, const accel_device_options *options,
 accel_status name_resolve(struct device_name *name)
 {
 	accel_status status = ACCEL_OK;
+	struct found found = { 0 };
 
-	if (!name->ops->find)
+	if (!name->ops->numa_node)
 		return ACCEL_OK;
-	if (!name->path[0])
-		status = name->ops->find(0, name->path, sizeof(name->path));
+	if (!name->path[0]) {
+		status = name->ops->find(name->ops, 0, &found);
+		snprintf(name->path, sizeof(name->path), "%s", found.path);
+	}
 	if (!status && name->numa.device_node == NO_NODE)
 		name->numa.device_node = name->ops->numa_node(name->path);
 	return status;

@@ -10,36 +10,38 @@
 
 #define COPY_TEXT(to, from) snprintf(to, sizeof(to), "%s", from)
 
-static accel_status describe(const struct transport_ops *ops, const char *path,
+static accel_status describe(const struct transport_ops *ops, const struct found *found,
 			     accel_device_entry *entry)
 {
-	accel_device_entry known = { .description = ops->description };
+	accel_device_entry known = { 0 };
 
-	snprintf(known.name, sizeof(known.name), "%s%s%s", ops->name, *path ? ":" : "", path);
+	snprintf(known.name, sizeof(known.name), "%s%s%s", ops->name, found->path[0] ? ":" : "",
+		 found->path);
+	COPY_TEXT(known.description, found->description);
 	return desc_write(entry, &known, sizeof(known), "accel_device_entry");
 }
 
-/* A kind whose devices have no paths counts as one. */
-static accel_status find(const struct transport_ops *ops, size_t index, char *path)
+static accel_status find(const struct transport_ops *ops, size_t index, struct found *found)
 {
-	path[0] = '\0';
+	found->path[0] = '\0';
+	COPY_TEXT(found->description, ops->description);
 	if (ops->find)
-		return ops->find(index, path, NODE_PATH_SIZE);
+		return ops->find(ops, index, found);
 	return index ? ACCEL_NOT_FOUND : ACCEL_OK;
 }
 
 accel_status accel_device_list(size_t index, accel_device_entry *entry)
 {
 	NO_CANCELLING;
-	char path[NODE_PATH_SIZE];
+	struct found found;
 	size_t count = 0;
 
 	for (size_t kind = 0; transports[kind]; kind++) {
 		accel_status status;
 
-		for (size_t i = 0; !(status = find(transports[kind], i, path)); i++) {
+		for (size_t i = 0; !(status = find(transports[kind], i, &found)); i++) {
 			if (count++ == index)
-				return describe(transports[kind], path, entry);
+				return describe(transports[kind], &found, entry);
 		}
 		if (status != ACCEL_NOT_FOUND)
 			return status;

@@ -73,7 +73,7 @@ typedef struct accel_memory_info {
 typedef struct accel_device_entry {
 	size_t struct_size;
 	char name[128];
-	const char *description; /* it lasts as long as the library */
+	char description[128];
 } accel_device_entry;
 
 /* A DRM or accel device of any vendor. A string is "" if it is not known. */
