@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/*
+ * Waiting, in the same way for an ioctl and for io_uring. A sleeper is armed while its place points
+ * at it, and whoever empties that place under the lock is the one to end it.
+ */
+#include "apci.h"
+
+static struct apci_sleeper **place_of(struct apci_sleeper *sleeper)
+{
+	return sleeper->line ? &sleeper->line->sleeper : &sleeper->ctx->receiver;
+}
+
+void apci_wake_locked(struct apci_sleeper *sleeper, int result)
+{
+	*place_of(sleeper) = NULL;
+	sleeper->result = result;
+	if (sleeper->cmd)
+		apci_uring_wake(sleeper->cmd);
+	else
+		complete(&sleeper->woken);
+}
+
+enum hrtimer_restart apci_sleeper_expire(struct hrtimer *timer)
+{
+	struct apci_sleeper *sleeper = container_of(timer, struct apci_sleeper, timer);
+
+	guard(spinlock_irqsave)(&sleeper->ctx->adev->lock);
+	if (*place_of(sleeper) == sleeper)
+		apci_wake_locked(sleeper, -ETIME);
+	return HRTIMER_NORESTART;
+}
+
+static int take_line(struct apci_context *ctx, struct apci_line *line)
+{
+	if (ctx->adev->gone)
+		return -ENODEV;
+	if (!line->raised)
+		return -EAGAIN;
+	line->raised = false;
+	return 0;
+}
+
+/* Returns -EAGAIN if it is armed, and otherwise the result, without waking it. */
+int apci_sleeper_arm(struct apci_sleeper *sleeper)
+{
+	struct apci_context *ctx = sleeper->ctx;
+	int ret;
+
+	guard(spinlock_irq)(&ctx->adev->lock);
+	if (*place_of(sleeper))
+		return -EBUSY;
+	ret = sleeper->line ? take_line(ctx, sleeper->line) : apci_reply_state_locked(ctx);
+	if (ret != -EAGAIN)
+		return ret;
+	if (sleeper->deadline_ns < KTIME_MAX) {
+		if (sleeper->deadline_ns <= ktime_get_ns())
+			return -ETIME;
+		hrtimer_start(&sleeper->timer, ns_to_ktime(sleeper->deadline_ns), HRTIMER_MODE_ABS);
+	}
+	*place_of(sleeper) = sleeper;
+	return -EAGAIN;
+}
+
+/* False if it is not armed, as when it has been woken. */
+bool apci_sleeper_disarm(struct apci_sleeper *sleeper)
+{
+	guard(spinlock_irq)(&sleeper->ctx->adev->lock);
+	if (*place_of(sleeper) != sleeper)
+		return false;
+	*place_of(sleeper) = NULL;
+	return true;
+}
+
+/* For the line, or with NULL for a reply. */
+int apci_sleep(struct apci_context *ctx, struct apci_line *line, u64 deadline_ns)
+{
+	struct apci_sleeper sleeper = { .ctx = ctx, .line = line, .deadline_ns = deadline_ns };
+	int ret;
+
+	init_completion(&sleeper.woken);
+	hrtimer_init_on_stack(&sleeper.timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
+	sleeper.timer.function = apci_sleeper_expire;
+
+	ret = apci_sleeper_arm(&sleeper);
+	if (ret == -EAGAIN) {
+		wait_for_completion_interruptible(&sleeper.woken);
+		ret = apci_sleeper_disarm(&sleeper) ? -ERESTARTNOHAND : sleeper.result;
+		hrtimer_cancel(&sleeper.timer);
+	}
+	destroy_hrtimer_on_stack(&sleeper.timer);
+	return ret;
+}
