@@ -54,10 +54,10 @@ $(O)/.ready: | need-build
 
 COMMON_OBJS := $(call objects,drv/common/*.c)
 HOST_PORT := $(O)/obj/host-port.o
-LIB_PARTS := lib/core lib/memory lib/thunk lib/program lib/profiler lib/trace drv/transport
+LIB_PARTS := lib/core lib/debug lib/memory lib/thunk lib/program lib/profiler lib/trace drv/transport
 LIB_OBJS := $(COMMON_OBJS) $(HOST_PORT) $(call objects,$(LIB_PARTS:%=%/*.c))
-LIB_LIBS = $(call pkg_libs,liburing numa libprotobuf-c) -lm
-TRANSPORT_CFLAGS = -Idrv $(call pkg_cflags,liburing)
+LIB_LIBS = $(call pkg_libs,liburing libdrm numa libprotobuf-c) -lm
+TRANSPORT_CFLAGS = -Idrv $(call pkg_cflags,liburing libdrm)
 
 $(O)/obj/lib/%.o: PART_CFLAGS = -Ilib/include -Ilib -Idrv $(call pkg_cflags,numa)
 $(O)/obj/drv/common/%.o: PART_CFLAGS = -ffreestanding -fbuiltin
@@ -157,6 +157,8 @@ make tvm             build the module for TVM-FFI
 make python          build the Python package, under $(O)/python
 make wheel           build a wheel of it, under $(O)/dist
 make test            run the tests
+make hil DEVICE=NAME run the conformance suite on a device; also JUNIT=FILE, ARGS=OPTIONS
+make conformance     only build that suite, for `accelctl validate`
 make test-clients    run the tests that use NumPy, JAX and TVM-FFI
 make test-model      check the sleep and wake-up protocol with spin
 make bench           measure libaccel against its floors and its peers

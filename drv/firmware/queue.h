@@ -20,19 +20,25 @@ struct fw_queue {
 	uint64_t seq;  /* of the current command */
 	bool failed;   /* the latest completion was a failure, so commands are aborted */
 	bool streaming;
+	bool held; /* the host has yet to let it start */
+	bool began_failing;
+	uint32_t id;
 	uint32_t label;
+	uint64_t first_seq;
 
-	/* Of the current command, if it is traced. */
-	uint64_t began; /* else 0 */
+	/* Of the current command, if it is traced or a fault may be injected. */
+	uint64_t began; /* 0 unless it is traced */
 	uint64_t header;
 
 	/* While the current command is pending: how to ask again whether it has ended. */
 	accel_status (*resume)(struct fw_queue *queue);
+	accel_status (*inner_resume)(struct fw_queue *queue); /* that inject.c stands in for */
 
 	/* Private copies of what the host could overwrite. */
 	uint64_t done;
 	uint64_t executed;
 	uint64_t sleeps;
+	uint32_t starts;
 	uint64_t host_tickets[ACCEL_HOST_CHANNELS];
 	uint64_t signalled[ACCEL_LINE_COUNT];
 
@@ -59,12 +65,21 @@ struct fw_queue {
 /* Runs the command that is in queue->words. If that is left pending, it has set queue->resume. */
 accel_status fw_command_start(struct fw_queue *queue, uint64_t header);
 
+/* The same, while the host has faults injected. */
+__attribute__((cold)) accel_status fw_inject_start(struct fw_queue *queue, uint64_t header);
+
 /* With queue->lock held: has its pending command resumed. */
 void fw_queue_poke(struct fw_queue *queue);
 
 static inline bool fw_queue_cancelled(const struct fw_queue *queue)
 {
 	return accel_ring_cancelled(&queue->ring, queue->seq);
+}
+
+/* Tells the host's watchdog what starts now: a call of this thunk, or for 0 something else. */
+static inline void fw_queue_show(struct fw_queue *queue, uint32_t thunk_id)
+{
+	accel_write_once(&queue->ring.header->running, (uint64_t)++queue->starts << 32 | thunk_id);
 }
 
 /* Asks the host for a step of the current command. Then its status, or FW_PENDING_LONG. */

@@ -19,10 +19,12 @@ struct command {
 };
 
 extern const struct command bench_command;
+extern const struct command doctor_command;
 extern const struct command info_command;
 extern const struct command list_command;
 extern const struct command opt_command;
 extern const struct command run_command;
 extern const struct command topo_command;
+extern const struct command validate_command;
 
 #endif

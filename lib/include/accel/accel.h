@@ -6,6 +6,7 @@
 #include <accel/attrs.h>
 #include <accel/base.h>
 #include <accel/buffer.h>
+#include <accel/debug.h>
 #include <accel/device.h>
 #include <accel/env.h>
 #include <accel/event.h>
@@ -14,6 +15,7 @@
 #include <accel/health.h>
 #include <accel/hlo.h>
 #include <accel/layout.h>
+#include <accel/log.h>
 #include <accel/module.h>
 #include <accel/numa.h>
 #include <accel/profiler.h>
