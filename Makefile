@@ -179,6 +179,7 @@ help:
 	@:$(info $(HELP))
 
 include drv/ports/host/host.mk
+include drv/ports/pci/pci.mk
 include tools/setup.mk
 include tests/tests.mk
 include docs/examples/examples.mk

@@ -96,11 +96,12 @@ void apci_context_evict(struct apci_context *ctx)
 {
 	stop_for_good(ctx);
 
-	guard(spinlock_irq)(&ctx->adev->lock);
+	spin_lock_irq(&ctx->adev->lock);
 	for (u32 index = 0; index < DRM_ACCEL_MAX_QUEUES; index++) {
 		if (ctx->lines[index].sleeper)
 			apci_wake_locked(ctx->lines[index].sleeper, -ENODEV);
 	}
+	spin_unlock_irq(&ctx->adev->lock);
 }
 
 int apci_start_ioctl(struct drm_device *drm, void *data, struct drm_file *file)

@@ -153,8 +153,12 @@ void apci_reply_notify_locked(struct apci_context *ctx)
 
 static int reply_state(struct apci_context *ctx)
 {
-	guard(spinlock_irq)(&ctx->adev->lock);
-	return apci_reply_state_locked(ctx);
+	int ret;
+
+	spin_lock_irq(&ctx->adev->lock);
+	ret = apci_reply_state_locked(ctx);
+	spin_unlock_irq(&ctx->adev->lock);
+	return ret;
 }
 
 /* After a wait has found one. A bad address leaves it there for another try. */
@@ -170,8 +174,9 @@ int apci_reply_take(struct apci_context *ctx, void __user *to)
 		return -EFAULT;
 	settle(ctx, !ctx->reply.status);
 
-	guard(spinlock_irq)(&ctx->adev->lock);
+	spin_lock_irq(&ctx->adev->lock);
 	ctx->replied = false;
+	spin_unlock_irq(&ctx->adev->lock);
 	return 0;
 }
 

@@ -66,7 +66,7 @@ static void end_locked(struct apci_context *ctx, u32 end, u32 code)
 static void free_slot_locked(struct apci_context *ctx)
 {
 	ctx->adev->slots[ctx->slot] = NULL;
-	WRITE_ONCE(ctx->slot, -1);
+	ctx->slot = -1;
 	wake_up_all(&ctx->adev->slot_freed);
 }
 
@@ -112,14 +112,14 @@ static irqreturn_t interrupt(int irq, void *data)
 {
 	struct apci_device *adev = data;
 	struct accel_pci_bar __iomem *bar = adev->bar;
-	u32 head;
+	u32 head = readl(&bar->event_head);
 
-	guard(spinlock)(&adev->lock);
-	head = readl(&bar->event_head);
 	if (head - adev->event_tail > ACCEL_PCI_EVENTS)
 		return IRQ_NONE;
+	spin_lock(&adev->lock);
 	while (adev->event_tail != head)
 		handle_event(adev, readl(&bar->events[adev->event_tail++ % ACCEL_PCI_EVENTS]));
+	spin_unlock(&adev->lock);
 	writel(head, &bar->event_tail);
 	return IRQ_HANDLED;
 }
@@ -139,7 +139,7 @@ static int reset_hardware(struct apci_device *adev)
 
 static void end_all(struct apci_device *adev)
 {
-	guard(spinlock_irq)(&adev->lock);
+	spin_lock_irq(&adev->lock);
 	for (int i = 0; i < ACCEL_PCI_CONTEXTS; i++) {
 		struct apci_context *ctx = adev->slots[i];
 
@@ -150,11 +150,12 @@ static void end_all(struct apci_device *adev)
 		writeq(0, &slot_of(ctx)->busy_ns);
 		end_locked(ctx, DRM_ACCEL_END_RESET, 0);
 	}
+	spin_unlock_irq(&adev->lock);
 }
 
 static void notify_all(struct apci_device *adev, bool removing)
 {
-	guard(spinlock_irq)(&adev->lock);
+	spin_lock_irq(&adev->lock);
 	adev->gone = removing;
 	if (!adev->wedged)
 		adev->event_tail = 0;
@@ -167,6 +168,7 @@ static void notify_all(struct apci_device *adev, bool removing)
 			free_slot_locked(ctx);
 		apci_reply_notify_locked(ctx);
 	}
+	spin_unlock_irq(&adev->lock);
 }
 
 /* Ends every context. If it fails, they keep their slots and so their memory. */
@@ -213,8 +215,12 @@ static int ping(struct apci_device *adev)
 
 static bool in_use(struct apci_device *adev)
 {
-	guard(spinlock_irq)(&adev->lock);
-	return memchr_inv(adev->slots, 0, sizeof(adev->slots));
+	bool used;
+
+	spin_lock_irq(&adev->lock);
+	used = memchr_inv(adev->slots, 0, sizeof(adev->slots));
+	spin_unlock_irq(&adev->lock);
+	return used;
 }
 
 static void heartbeat(struct work_struct *work)
@@ -227,15 +233,15 @@ static void heartbeat(struct work_struct *work)
 	if (ping(adev))
 		recover(adev, "a ping");
 	else
-		queue_delayed_work(system_long_wq, &adev->heartbeat, msecs_to_jiffies(HEARTBEAT_MS));
+		queue_delayed_work(system_long_wq, &adev->heartbeat,
+				   msecs_to_jiffies(HEARTBEAT_MS));
 }
 
-static int take_slot(struct apci_context *ctx)
+static int take_slot_locked(struct apci_context *ctx)
 {
 	struct apci_device *adev = ctx->adev;
 	int slot = 0;
 
-	guard(spinlock_irq)(&adev->lock);
 	while (adev->slots[slot]) {
 		if (++slot == ACCEL_PCI_CONTEXTS)
 			return -EUSERS;
@@ -262,7 +268,12 @@ int apci_device_start(struct apci_context *ctx)
 		return -ENODEV;
 	if (adev->wedged)
 		recover(adev, "a reset");
-	ret = adev->wedged ? -EIO : take_slot(ctx);
+	if (adev->wedged)
+		return -EIO;
+
+	spin_lock_irq(&adev->lock);
+	ret = take_slot_locked(ctx);
+	spin_unlock_irq(&adev->lock);
 	if (!ret)
 		mod_delayed_work(system_long_wq, &adev->heartbeat, 0);
 	return ret;
@@ -270,30 +281,40 @@ int apci_device_start(struct apci_context *ctx)
 
 static void ask_to_stop(struct apci_context *ctx)
 {
-	guard(spinlock_irq)(&ctx->adev->lock);
-	if (!ctx->running)
-		return;
-	end_locked(ctx, DRM_ACCEL_END_STOPPED, 0);
-	writel(readl(&slot_of(ctx)->starts), &slot_of(ctx)->stops);
-	ring(ctx->adev);
-	apci_reply_notify_locked(ctx);
+	spin_lock_irq(&ctx->adev->lock);
+	if (ctx->running) {
+		end_locked(ctx, DRM_ACCEL_END_STOPPED, 0);
+		writel(readl(&slot_of(ctx)->starts), &slot_of(ctx)->stops);
+		ring(ctx->adev);
+		apci_reply_notify_locked(ctx);
+	}
+	spin_unlock_irq(&ctx->adev->lock);
+}
+
+/* Under the lock, so that whoever took the slot away has done with the context. */
+static bool has_slot(struct apci_context *ctx)
+{
+	bool has;
+
+	spin_lock_irq(&ctx->adev->lock);
+	has = ctx->slot >= 0;
+	spin_unlock_irq(&ctx->adev->lock);
+	return has;
 }
 
 /* Returns 0 when the device has let go of the context's memory. */
 int apci_device_stop(struct apci_context *ctx)
 {
+	unsigned long timeout = msecs_to_jiffies(READ_ONCE(timeout_ms));
 	struct apci_device *adev = ctx->adev;
 
 	ask_to_stop(ctx);
-	if (wait_event_timeout(adev->slot_freed, READ_ONCE(ctx->slot) < 0,
-			       msecs_to_jiffies(READ_ONCE(timeout_ms)))) {
-		/* The lock also waits out whoever freed the slot, who may still be using ctx. */
-		guard(spinlock_irq)(&adev->lock);
-		return adev->gone && adev->wedged ? -EIO : 0;
-	}
+	/* A removal takes the slot even from a device that will not let go. */
+	if (wait_event_timeout(adev->slot_freed, !has_slot(ctx), timeout) && !READ_ONCE(adev->gone))
+		return 0;
 
 	guard(mutex)(&adev->reset_lock);
-	if (READ_ONCE(ctx->slot) >= 0)
+	if (has_slot(ctx))
 		recover(adev, "a stop");
 	return adev->wedged ? -EIO : 0;
 }
@@ -302,6 +323,7 @@ int apci_device_send(struct apci_context *ctx, const struct accel_pci_request *r
 		     const struct apci_binding *binding)
 {
 	struct accel_pci_memory memory = {};
+	int ret = 0;
 
 	if (binding) {
 		memory.runs = cpu_to_le64(binding->runs_address);
@@ -310,15 +332,18 @@ int apci_device_send(struct apci_context *ctx, const struct accel_pci_request *r
 		memory.writable = cpu_to_le32(binding->writable);
 	}
 
-	guard(spinlock_irq)(&ctx->adev->lock);
-	if (!ctx->running)
-		return ctx->adev->gone ? -ENODEV : -EPIPE;
-	ctx->replied = false;
-	memcpy_toio(&slot_of(ctx)->request, request, sizeof(*request));
-	memcpy_toio(&slot_of(ctx)->memory, &memory, sizeof(memory));
-	increment(&slot_of(ctx)->requests);
-	ring(ctx->adev);
-	return 0;
+	spin_lock_irq(&ctx->adev->lock);
+	if (ctx->running) {
+		ctx->replied = false;
+		memcpy_toio(&slot_of(ctx)->request, request, sizeof(*request));
+		memcpy_toio(&slot_of(ctx)->memory, &memory, sizeof(memory));
+		increment(&slot_of(ctx)->requests);
+		ring(ctx->adev);
+	} else {
+		ret = apci_reply_state_locked(ctx);
+	}
+	spin_unlock_irq(&ctx->adev->lock);
+	return ret;
 }
 
 void apci_device_ring_locked(struct apci_context *ctx, u32 index)

@@ -49,11 +49,12 @@ int apci_queue_act(struct apci_context *ctx, const struct drm_accel_queue *args,
 	index = array_index_nospec(args->index, DRM_ACCEL_MAX_QUEUES);
 	*line = waits ? &ctx->lines[index] : NULL;
 
-	guard(spinlock_irq)(&ctx->adev->lock);
+	spin_lock_irq(&ctx->adev->lock);
 	if (args->flags & DRM_ACCEL_QUEUE_RING)
 		apci_device_ring_locked(ctx, index);
 	if (args->flags & DRM_ACCEL_QUEUE_WAKE)
 		apci_line_raise_locked(&ctx->lines[index]);
+	spin_unlock_irq(&ctx->adev->lock);
 	return 0;
 }
 

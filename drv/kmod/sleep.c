@@ -23,10 +23,13 @@ void apci_wake_locked(struct apci_sleeper *sleeper, int result)
 enum hrtimer_restart apci_sleeper_expire(struct hrtimer *timer)
 {
 	struct apci_sleeper *sleeper = container_of(timer, struct apci_sleeper, timer);
+	spinlock_t *lock = &sleeper->ctx->adev->lock;
+	unsigned long flags;
 
-	guard(spinlock_irqsave)(&sleeper->ctx->adev->lock);
+	spin_lock_irqsave(lock, flags);
 	if (*place_of(sleeper) == sleeper)
 		apci_wake_locked(sleeper, -ETIME);
+	spin_unlock_irqrestore(lock, flags);
 	return HRTIMER_NORESTART;
 }
 
@@ -40,13 +43,11 @@ static int take_line(struct apci_context *ctx, struct apci_line *line)
 	return 0;
 }
 
-/* Returns -EAGAIN if it is armed, and otherwise the result, without waking it. */
-int apci_sleeper_arm(struct apci_sleeper *sleeper)
+static int arm_locked(struct apci_sleeper *sleeper)
 {
 	struct apci_context *ctx = sleeper->ctx;
 	int ret;
 
-	guard(spinlock_irq)(&ctx->adev->lock);
 	if (*place_of(sleeper))
 		return -EBUSY;
 	ret = sleeper->line ? take_line(ctx, sleeper->line) : apci_reply_state_locked(ctx);
@@ -61,14 +62,30 @@ int apci_sleeper_arm(struct apci_sleeper *sleeper)
 	return -EAGAIN;
 }
 
+/* Returns -EAGAIN if it is armed, and otherwise the result, without waking it. */
+int apci_sleeper_arm(struct apci_sleeper *sleeper)
+{
+	struct apci_device *adev = sleeper->ctx->adev;
+	int ret;
+
+	spin_lock_irq(&adev->lock);
+	ret = arm_locked(sleeper);
+	spin_unlock_irq(&adev->lock);
+	return ret;
+}
+
 /* False if it is not armed, as when it has been woken. */
 bool apci_sleeper_disarm(struct apci_sleeper *sleeper)
 {
-	guard(spinlock_irq)(&sleeper->ctx->adev->lock);
-	if (*place_of(sleeper) != sleeper)
-		return false;
-	*place_of(sleeper) = NULL;
-	return true;
+	struct apci_device *adev = sleeper->ctx->adev;
+	bool armed;
+
+	spin_lock_irq(&adev->lock);
+	armed = *place_of(sleeper) == sleeper;
+	if (armed)
+		*place_of(sleeper) = NULL;
+	spin_unlock_irq(&adev->lock);
+	return armed;
 }
 
 /* For the line, or with NULL for a reply. */

@@ -90,7 +90,7 @@ enum {
 #define ACCEL_PCI_EVENT(kind, context, queue) ((kind) << 24 | (context) << 16 | (queue))
 #define ACCEL_PCI_EVENT_KIND(event) ((event) >> 24)
 #define ACCEL_PCI_EVENT_CONTEXT(event) ((event) >> 16 & 0xff)
-#define ACCEL_PCI_EVENT_QUEUE(event) ((event) & 0xffff)
+#define ACCEL_PCI_EVENT_QUEUE(event) ((event)&0xffff)
 
 struct accel_pci_bar {
 	/* These outlast a reset. */

@@ -44,6 +44,9 @@ int thread_start(pthread_t *thread, const char *name, void *(*fn)(void *), void 
 /* Whether the process is known to have only its main thread and those of thread_start(). */
 bool all_threads_are_ours(void);
 
+/* For the hello's reply. */
+void describe_device(const struct port *port, char *text, size_t size);
+
 /* The threads that step queues. */
 accel_status workers_create(struct port *port, char *message);
 void workers_destroy(struct workers *workers);

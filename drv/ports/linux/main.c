@@ -2,8 +2,6 @@
 /* accel-soft, the device process. Its main thread runs no kernels and only watches the owner. */
 #include "ports/linux/linux.h"
 
-#include "common/map.h"
-
 #include <accel/process.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -11,31 +9,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #define OWNER_CHECK_MS 1000
-
-void *memory_map(int fd, size_t size, bool writable)
-{
-	void *memory = map_aligned(fd, size, writable);
-
-	if (!memory)
-		return NULL;
-	/* Dumping would fault in every page, and keep the host from hearing of the crash. */
-	madvise(memory, size, MADV_DONTDUMP);
-	/* A child that a kernel forks could outlive this process, and write beneath the next. */
-	madvise(memory, size, MADV_DONTFORK);
-	return memory;
-}
-
-void memory_unmap(void *memory, size_t size)
-{
-	munmap(memory, size);
-}
 
 const char *program_path(void)
 {

@@ -1,16 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-/* The log, threads and time, from the C library. */
+/* The log and threads, from the C library. */
 #include "ports/linux/linux.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 
 #define SIGNAL_STACK_SIZE 65536
 #define MIN_STACK_SIZE (8 << 20)
@@ -87,17 +85,4 @@ bool all_threads_are_ours(void)
 
 	/* A folder has two links, and one for each folder in it. */
 	return !stat("/proc/self/task", &tasks) && tasks.st_nlink == 2 + (nlink_t)ours;
-}
-
-uint64_t port_clock_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
-uint32_t port_cpu(void)
-{
-	return (uint32_t)sched_getcpu();
 }

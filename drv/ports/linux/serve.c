@@ -69,13 +69,6 @@ struct accel_device_page *port_page(struct port *port)
 	return port->page;
 }
 
-int port_node(void)
-{
-	unsigned node;
-
-	return getcpu(NULL, &node) ? -1 : (int)node;
-}
-
 accel_status port_start(struct port *port, const struct accel_request *hello,
 			struct accel_reply *reply)
 {
@@ -103,8 +96,7 @@ accel_status port_start(struct port *port, const struct accel_request *hello,
 	if (hello->hello.flags & ACCEL_HELLO_DISCRETE)
 		reply->hello.capabilities |= ACCEL_CAP_DISCRETE_MEMORY;
 	reply->hello.scratch_size = SCRATCH_SIZE;
-	snprintf(reply->hello.description, sizeof(reply->hello.description),
-		 "a process on %u of this machine's CPUs", port->cpus);
+	describe_device(port, reply->hello.description, sizeof(reply->hello.description));
 	return ACCEL_OK;
 }
 

@@ -83,10 +83,12 @@ static enum fw_step poll_ring(struct port_queue *queue)
 		uint64_t now = port_clock_ns();
 
 		if (!start) {
+			uint32_t host_cpu = fw_queue_host_cpu(queue->queue);
+
 			/* Here it would only keep the host from submitting. */
-			if (!leave_cpu(fw_queue_host_cpu(queue->queue)))
+			if (port_cpu() == host_cpu && !leave_cpu(host_cpu))
 				return FW_EMPTY;
-			fw_queue_awake(queue->queue, (uint32_t)sched_getcpu());
+			fw_queue_awake(queue->queue, port_cpu());
 			start = now;
 		} else if (now - start > queue->spin_ns) {
 			queue->idle_since = start;
@@ -143,7 +145,7 @@ static void drain(struct port_queue *queue)
 	struct seat *seat = NULL;
 	enum fw_step step;
 
-	fw_queue_awake(queue->queue, (uint32_t)sched_getcpu());
+	fw_queue_awake(queue->queue, port_cpu());
 	adapt_spin(queue);
 	do {
 		step = fw_queue_step(queue->queue);
