@@ -39,6 +39,7 @@ accel_status dmabuf_from_memfd(int memfd, int *dmabuf)
 	uint64_t size;
 	accel_status status = check_memfd(memfd, &size);
 	int maker;
+	int made;
 	int error;
 
 	if (status)
@@ -46,13 +47,15 @@ accel_status dmabuf_from_memfd(int memfd, int *dmabuf)
 	maker = open(UDMABUF, O_RDWR | O_CLOEXEC);
 	if (maker < 0)
 		return fail_errno(errno, "cannot make a dma-buf of a memfd without " UDMABUF);
-	*dmabuf = fd_above_stdio(
+	made = fd_above_stdio(
 		ioctl(maker, UDMABUF_CREATE,
 		      &(struct udmabuf_create){ (uint32_t)memfd, UDMABUF_FLAGS_CLOEXEC, 0, size }));
 	error = errno;
 	close(maker);
-	if (*dmabuf >= 0)
+	if (made >= 0) {
+		*dmabuf = made;
 		return ACCEL_OK;
+	}
 	if (error == EINVAL)
 		return fail(ACCEL_RESOURCE_EXHAUSTED,
 			    UDMABUF " refuses %llu bytes; its limit is udmabuf.size_limit_mb",

@@ -199,21 +199,19 @@ accel_status sleep_on_fd(struct sleep *sleep, int fd, short events)
 	return judge_signals(sleep, poll_for_signal(sleep, &watched, slow_deadline(sleep, now)));
 }
 
-accel_status sleep_on_line(struct sleep *sleep, int line, bool use_ring)
+accel_status sleep_on_line(struct sleep *sleep, struct transport *transport, struct line line,
+			   bool use_ring)
 {
 	uint64_t now = now_ns();
-	struct io_op op = { .kind = IO_EVENT, .fd = line };
-	struct io *io = &(struct io){ 0 };
+	uint64_t quick_until;
 
 	if (now >= sleep->deadline)
 		return ACCEL_DEADLINE_EXCEEDED;
-	op.deadline = begin(sleep, now);
-	if (!op.deadline)
-		return sleep_interruptibly(sleep, line, slow_deadline(sleep, now));
-	if (use_ring)
-		io = ring_of_thread();
-	io_start(io, &op);
-	io_wait(io);
+	quick_until = begin(sleep, now);
+	if (!quick_until)
+		return sleep_interruptibly(sleep, line.event, slow_deadline(sleep, now));
+	transport->ops->wait(transport, line, use_ring ? ring_of_thread() : &(struct io){ 0 },
+			     quick_until);
 	return ACCEL_OK;
 }
 

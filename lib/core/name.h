@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Device names: "KIND[:KEY=VALUE,...]". */
+/* Device names: "KIND[:[PATH,]KEY=VALUE,...]". */
 #ifndef CORE_NAME_H
 #define CORE_NAME_H
 
@@ -20,17 +20,21 @@ enum io_choice {
 struct device_name {
 	char text[NAME_SIZE];
 	const struct transport_ops *ops;
+	char path[NAME_SIZE]; /* or "" */
 	enum io_choice io;
 	uint32_t threads; /* 0: unset */
 	uint32_t spin_us;
 	bool discrete;
-	uint64_t memory_limit; /* 0: unset */
+	accel_device_options options; /* the caller's, as the keys change them */
 	struct placement_request numa;
 	struct accel_injection injections[ACCEL_INJECT_KINDS];
 };
 
-/* NULL or "" is the default device. The options stand for the NUMA keys that it lacks. */
+/* NULL or "" is the default device.  */
 accel_status name_parse(const char *text, const accel_device_options *options,
 			struct device_name *name);
+
+/* Asks the system for the path and the NUMA node that the name leaves out, if its kind has any. */
+accel_status name_resolve(struct device_name *name);
 
 #endif

@@ -48,11 +48,13 @@ static void adapt_spin(accel_queue *queue, uint64_t waited)
 /* The device wakes this thread itself. */
 static accel_status sleep_directly(accel_queue *queue, uint64_t seq, struct sleep *sleep)
 {
+	accel_device *device = queue->object.device;
 	accel_status status = ACCEL_OK;
 	bool ended = queue_arm(queue, ACCEL_LINE_WAITER, seq);
 
 	while (!ended && !status) {
-		status = sleep_on_line(sleep, queue->waiter_line, queue->object.device->use_ring);
+		status = sleep_on_line(sleep, device->transport,
+				       queue_line(queue, queue->waiter_line), device->use_ring);
 		ended = queue_progress(queue) >= seq;
 	}
 	if (!ended)

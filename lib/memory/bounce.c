@@ -2,6 +2,7 @@
 #include "memory/bounce.h"
 
 #include "core/queue.h"
+#include "memory/access.h"
 #include "thunk/bind.h"
 
 #include <sys/param.h>
@@ -86,7 +87,7 @@ bool bounce_push(accel_queue *queue, accel_slice slice, const struct host_end *e
 	}
 	/* Pairs with the store below. */
 	if (end->direction != ACCEL_TO_DEVICE || slice.size > MAX_SMALL_WRITE ||
-	    slice.buffer->flags & ACCEL_BUFFER_READ_ONLY ||
+	    slice.buffer->flags & ACCEL_BUFFER_READ_ONLY || buffer_dmabuf(slice.buffer) ||
 	    atomic_exchange_explicit(&queue->bounce.taken, true, memory_order_acquire))
 		return false;
 	bounces = can_bounce(queue, end, slice.size, status);

@@ -2,6 +2,7 @@
 /* Loading a file as a step of a queue, and choosing whether to go past the page cache. */
 #include "core/desc.h"
 #include "core/step.h"
+#include "memory/access.h"
 #include "memory/reader.h"
 #include "memory/transfer.h"
 
@@ -72,11 +73,14 @@ static void *load_main(void *arg)
 {
 	struct load *load = arg;
 	struct read_job *job = &load->job;
+	accel_status status;
 
 	if (!(load->desc.flags & ACCEL_LOAD_BUFFERED) && job->slice.size >= MIN_DIRECT &&
 	    !mostly_cached(job->fd, job->offset, job->slice.size))
 		job->direct_fd = reopen(job->fd, O_DIRECT);
-	load->status = transfer_report(read_in_pieces(job), load->message);
+	status = access_begin(job->slice.buffer, true)
+			 ?: access_end(job->slice.buffer, true, read_in_pieces(job));
+	load->status = transfer_report(status, load->message);
 	fd_close(&job->direct_fd);
 	return NULL;
 }
@@ -141,10 +145,10 @@ static accel_status prepare(accel_queue *queue, accel_slice to, const accel_load
 	if (!status)
 		status = transfer_check(device, to, ACCEL_TO_DEVICE);
 	if (!status && !slice_data(&to))
-		status = transfer_prepare(device);
+		status = lanes_prepare(device);
 	if (status)
 		return status;
-	load->step = (struct step){ run, finish, device };
+	load->step = (struct step){ run, finish, device, &load->job.slice, 0, 1 };
 	load->job = (struct read_job){ to, load->desc.offset, -1, -1, advance };
 	return own_file(&load->desc, to.size, &load->job.fd);
 }

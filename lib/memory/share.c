@@ -1,24 +1,71 @@
 /* SPDX-License-Identifier: MIT */
 /* One copy of the memory, in several processes or on several devices. */
-#include "memory/buffer.h"
+#include "common/map.h"
+#include "memory/access.h"
+#include "transport/dmabuf.h"
 
 #include <inttypes.h>
 
-accel_status accel_buffer_export(accel_buffer *buffer, int *fd)
+static accel_status duplicate(int fd, int *copy)
 {
-	accel_status status;
+	*copy = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	return *copy < 0 ? fail_errno(errno, "cannot duplicate its fd") : ACCEL_OK;
+}
 
-	if (!fd)
-		return fail_null("fd");
+/* The arena keeps its first dma-buf, since other drivers attach their work to that one. */
+static accel_status export(accel_buffer *buffer, bool as_dmabuf, int *fd)
+{
+	NO_CANCELLING;
+	struct transport *transport = buffer->device->transport;
+	struct arena *arena = buffer->block->arena;
+	accel_status status;
+	int native;
+	int dmabuf;
+
+	if (buffer_dmabuf(buffer))
+		return duplicate(buffer_dmabuf(buffer), fd);
+	status = transport->ops->export(transport, &arena->dma, arena->use != DMA_READ_ONLY,
+					&native);
+	if (status)
+		return status;
+	if (fd_is_dmabuf(native)) {
+		dmabuf = native;
+	} else if (as_dmabuf) {
+		status = dmabuf_from_memfd(native, &dmabuf);
+		close(native);
+	} else {
+		*fd = native;
+		return ACCEL_OK;
+	}
+	if (status)
+		return status;
+	if (!__sync_bool_compare_and_swap(&arena->dma.dmabuf, 0, dmabuf))
+		close(dmabuf);
+	return duplicate(buffer_dmabuf(buffer), fd);
+}
+
+static accel_status check_and_export(accel_buffer *buffer, bool as_dmabuf, int *fd)
+{
+	accel_status status = buffer_check(buffer);
+
 	*fd = -1;
-	status = buffer_check(buffer);
 	if (status)
 		return status;
 	if (!(buffer->flags & ACCEL_BUFFER_EXPORTABLE))
 		return fail(ACCEL_FAILED_PRECONDITION, "the buffer shares its arena with others; "
 						       "create it with ACCEL_BUFFER_EXPORTABLE");
-	*fd = fcntl(buffer->block->arena->dma.handle, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-	return *fd < 0 ? fail_errno(errno, "cannot export a buffer") : ACCEL_OK;
+	status = export(buffer, as_dmabuf, fd);
+	return status ? fail(status, "cannot export a buffer: %s", error_message()) : ACCEL_OK;
+}
+
+accel_status accel_buffer_export(accel_buffer *buffer, int *fd)
+{
+	return fd ? check_and_export(buffer, false, fd) : fail_null("fd");
+}
+
+accel_status accel_buffer_export_dmabuf(accel_buffer *buffer, int *fd)
+{
+	return fd ? check_and_export(buffer, true, fd) : fail_null("fd");
 }
 
 /* Under the lock. It takes the arena over. */

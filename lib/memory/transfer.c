@@ -3,6 +3,7 @@
 
 #include "common/stream.h"
 #include "core/step.h"
+#include "memory/access.h"
 #include "memory/bounce.h"
 #include "thunk/bind.h"
 
@@ -45,17 +46,25 @@ accel_status transfer_on_lane(struct lane *lane, accel_slice slice, const struct
 	return ACCEL_OK;
 }
 
+static accel_status move_in_place(accel_slice slice, const struct host_end *end)
+{
+	bool writes = end->direction == ACCEL_TO_DEVICE;
+	accel_status status = access_begin(slice.buffer, writes);
+
+	if (status)
+		return status;
+	end->move(end, slice_data(&slice), 0, slice.size);
+	return access_end(slice.buffer, writes, ACCEL_OK);
+}
+
 static accel_status move_all(accel_slice slice, const struct host_end *end)
 {
-	char *data = slice_data(&slice);
 	struct lane *lane;
 
 	if (!slice.size)
 		return ACCEL_OK;
-	if (data) {
-		end->move(end, data, 0, slice.size);
-		return ACCEL_OK;
-	}
+	if (slice_data(&slice))
+		return move_in_place(slice, end);
 	return lane_take(slice.buffer->device, &lane)
 		       ?: lane_give(lane, transfer_on_lane(lane, slice, end));
 }
@@ -74,11 +83,6 @@ accel_status transfer_run(accel_slice slice, const struct host_end *end)
 
 	transfer_trace(began, end->direction, slice.size, status);
 	return status;
-}
-
-accel_status transfer_prepare(accel_device *device)
-{
-	return lanes_prepare(device);
 }
 
 accel_status transfer_check(accel_device *device, accel_slice slice, accel_direction direction)
@@ -138,14 +142,18 @@ static accel_status push_step(accel_queue *queue, accel_slice slice, struct host
 			      accel_fence *fence)
 {
 	accel_device *device = queue->object.device;
-	accel_status status = slice_data(&slice) ? ACCEL_OK : transfer_prepare(device);
+	accel_status status = slice_data(&slice) ? ACCEL_OK : lanes_prepare(device);
 	struct transfer *transfer = status ? NULL : malloc(sizeof(*transfer));
 
 	if (!transfer) {
 		free(end);
 		return status ?: fail_no_memory();
 	}
-	*transfer = (struct transfer){ { run, finish, device }, slice, end };
+	*transfer = (struct transfer){
+		{ run, finish, device, &transfer->slice, end->direction == ACCEL_TO_HOST, 1 },
+		slice,
+		end,
+	};
 	usage_mark(&slice.buffer->usage, queue->bit);
 	return step_push(queue, &transfer->step, ACCEL_OP_HOST, 0, NULL, 0, fence);
 }
