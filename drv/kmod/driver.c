@@ -70,7 +70,7 @@ static int apci_identify(struct pci_dev *pdev)
 	u32 version;
 	u64 magic;
 
-	if (!pdev->msix_cap || pci_resource_len(pdev, 2) < sizeof(*bar))
+	if (pci_resource_len(pdev, 2) < sizeof(*bar))
 		return -ENODEV;
 	bar = pci_iomap(pdev, 2, sizeof(*bar));
 	if (!bar)

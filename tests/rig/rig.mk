@@ -27,8 +27,16 @@ $(O)/tests/rig-library: $(RIG_LIBRARY_OBJS) $(HARNESS_OBJS) $(RUNTIME) $(O)/bin/
 		$(call objects,tests/faults/system.c tests/accelctl/shell.c) | $(O)/tests/probe.so
 	$(call link_test,$(USE_LIB) $(call pkg_libs,libdrm jansson))
 
-RIG_SUITES := rig-library validate-drm validate-drm-syscalls validate-soft
+RIG_DRIVER_OBJS := $(call objects,tests/rig/driver/*.c)
+
+$(RIG_DRIVER_OBJS): SUITE_CFLAGS = $(call pkg_cflags,libdrm liburing numa)
+$(RIG_DRIVER_OBJS): | need-conformance
+$(O)/tests/rig-driver: $(RIG_DRIVER_OBJS) $(HARNESS_OBJS) $(RUNTIME) \
+		| $(O)/tests/hostile.so $(O)/tests/roaming.so
+	$(call link_test,$(USE_LIB) $(call pkg_libs,libdrm liburing numa))
+
+RIG_SUITES := rig-driver rig-library validate-drm validate-drm-syscalls validate-soft
 
 .PHONY: test-rig
-test-rig: need-test-rig rig conformance $(O)/tests/rig-library
+test-rig: need-test-rig rig conformance $(O)/tests/rig-driver $(O)/tests/rig-library
 	$(Q)tests/rig/boot $(O) tests/run $(O) $(or $(ONLY),$(RIG_SUITES))

@@ -104,7 +104,7 @@ struct drm_accel_stop {
  *
  * These take the first `size` bytes of a GEM object, which are at least 1 and at most all:
  *
- *   HELLO        the device page. It is pinned until STOP.
+ *   HELLO        the device page. It is pinned until STOP, and a second HELLO gives EEXIST.
  *   ARENA_MAP    the memory of a SHARED or a READ_ONLY arena; the device cannot write the latter.
  *                It is pinned until the reply to a successful ARENA_UNMAP is received, or STOP.
  *                EACCES for a SHARED one in DRM_ACCEL_GEM_READ_ONLY memory (likewise for HELLO),
