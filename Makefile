@@ -118,10 +118,10 @@ $(O)/obj/drv/ports/%.o: PART_CFLAGS = -Idrv
 $(O)/obj/drv/kernels/%.o: PART_CFLAGS = $(call pkg_cflags,openblas)
 $(call objects,drv/kernels/arithmetic.c drv/kernels/convert.c): PART_CFLAGS = -ftree-vectorize
 
-# It exports the XlaCustomCallStatus functions to modules.
+# It exports the XlaCustomCallStatus functions to modules. With the unwinder inside, it starts sooner.
 $(O)/lib/accel/accel-soft: $(FIRMWARE_OBJS) $(PORT_OBJS)
 	$(say) LD $@
-	$(Q)$(LINK) -rdynamic -o $@ $^ -lm
+	$(Q)$(LINK) -rdynamic -static-libgcc -o $@ $^ -lm
 
 $(O)/lib/accel/builtin.so: $(KERNEL_OBJS) $(COMMON_OBJS)
 	$(say) LD $@

@@ -96,6 +96,18 @@ child process on this machine's CPUs.
 	How the host's threads sleep. The default, auto, uses io_uring where it is
 	allowed. The results are the same.
 
+*debug*=off|on
+	For a debugger or a profiler. Turns the watchdog off, for each thunk too, and
+	makes restarts manual, whatever else is set. The defaults of both timeouts
+	become unlimited. Any process of the same user may attach, and modules are
+	loaded from their files instead of from copies. Default: off.
+
+*guard*=off|after|before
+	Runs each kernel on copies of its operands, so that the first byte after each,
+	or before each, faults and the message names it. Arguments are read-only. A
+	write beyond the other end fails the call with *ACCEL_OUT_OF_RANGE*, or faults.
+	With after, an operand is aligned only to an element. Default: off.
+
 *inject*=_KIND_@_N_[+_PERIOD_]
 	Causes a fault at command _N_: see *accel_device_inject*(3).
 
@@ -135,7 +147,19 @@ child process on this machine's CPUs.
 	A preferred placement (the default) settles for another node, or for none. A
 	strict one fails instead, and its pages never spill to another node.
 
+# ENVIRONMENT
+
+*ACCEL_WRAPPER*
+	A shell command, such as "perf record -g --", that is given the device's program
+	and its argument to run. It implies *debug*=on. It shares the host's process
+	group and standard input, writes to standard error, and must pass fd 3 on. The
+	device's _pid_ is then the wrapper's, which gets 10 s to end after the device
+	is told to. A set-user-ID program ignores this variable.
+
 # ERRORS
+
+*ACCEL_UNIMPLEMENTED*
+	The name asks for guard pages, and the device has none.
 
 *ACCEL_NOT_FOUND*
 	There is no such kind or NUMA node, or the device's program is not installed. For

@@ -141,7 +141,8 @@ accel_status *accel_call_fail*(call, status, format, ...)
 	_status_. The host sees "kernel 'NAME': " before it.
 
 void *accel_call_log*(call, format, ...)
-	Writes a line to the host's standard error.
+	Writes a line to the host's standard error, and to the log that
+	*accel_device_get_report*(3) shows.
 
 const accel_attr \**accel_call_attr*(call, dict, name)
 	The entry of _dict_, which is _call->attrs_ or a dictionary in it, or NULL.

@@ -46,6 +46,8 @@ accelctl - inspect accelerators and run kernels on them
 	one file for each result. Results start as zeros. A target may have no
 	arguments, or no results. On success nothing is printed, unless *--repeat*,
 	*--summary* or *--json* asks. What a kernel prints goes to standard error.
+	If the device crashes or hangs, so does *accel_device_get_report*(3).
+	*-d soft:guard=after* catches a kernel that overruns an operand.
 
 	It also runs a program in XLA's HLO text. See *PROGRAMS*.
 
@@ -363,6 +365,10 @@ package finds it. Without that package, *source* the file.
 
 *ACCEL_TRACE*
 	A trace of all that the command does on its device. See *accel_trace_write*(3).
+
+*ACCEL_WRAPPER*
+	A command to run the device under, such as "gdb --args". See
+	*accel_device_open*(3).
 
 # EXIT STATUS
 

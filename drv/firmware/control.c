@@ -47,6 +47,11 @@ struct fw *fw_create(struct port *port)
 	return fw;
 }
 
+void fw_guard(struct fw *fw, const struct port_guard *guard)
+{
+	fw->guard = guard;
+}
+
 void fw_destroy(struct fw *fw)
 {
 	for (int kind = 0; kind < FW_KIND_COUNT; kind++)

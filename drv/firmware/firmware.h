@@ -19,6 +19,7 @@ struct fw {
 	struct port *port;
 	uint32_t threads; /* 0 until the host has said hello */
 	struct accel_log *log;
+	const struct port_guard *guard;
 	struct accel_diagnostics *diagnostics; /* NULL in the host's port */
 	struct port_lock fences; /* for what queues read of each other; before a queue's lock */
 	struct fw_table tables[FW_KIND_COUNT];

@@ -162,12 +162,30 @@ accel_status fw_frame_shape(struct fw_frame *frame, const struct fw_thunk *thunk
 	return status ? fw_frame_blame(frame, status) : ACCEL_OK;
 }
 
+static accel_status leave_guards(struct fw_frame *frame, accel_status status)
+{
+	return frame->fw->guard->leave(frame->copies, status, frame->message);
+}
+
+__attribute__((cold)) static accel_status execute_guarded(struct fw_frame *frame,
+							  const struct fw_thunk *thunk)
+{
+	accel_status status = frame->fw->guard->enter(
+		frame->fw->port, &frame->call, frame->operands, &frame->copies, frame->message);
+
+	if (status)
+		return status;
+	status = thunk->kernel.execute(&frame->call);
+	return frame->deferred ? status : leave_guards(frame, status);
+}
+
 accel_status fw_frame_execute(struct fw_frame *frame, const struct fw_thunk *thunk)
 {
 	accel_status status;
 
 	fw_frame_set_running(frame);
-	status = thunk->kernel.execute(&frame->call);
+	status = frame->fw->guard ? execute_guarded(frame, thunk)
+				  : thunk->kernel.execute(&frame->call);
 	port_set_running(NULL, 0, 0);
 	if (frame->deferred)
 		return fw_frame_resume(frame);
@@ -203,5 +221,7 @@ accel_status fw_frame_resume(struct fw_frame *frame)
 		return FW_PENDING;
 	accel_write_once(&frame->finished, false);
 	frame->deferred = false;
+	if (frame->fw->guard)
+		frame->status = leave_guards(frame, frame->status);
 	return frame->status ? fw_frame_blame(frame, frame->status) : ACCEL_OK;
 }

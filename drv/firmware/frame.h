@@ -33,6 +33,8 @@ struct fw_frame {
 
 	uint64_t began; /* the graph node that it is running, if that is traced; else 0 */
 
+	struct port_copies *copies; /* while a call runs between guards */
+
 	struct fw_block scratch;
 	struct fw_block shapes; /* the real dimensions of a call with ACCEL_DIM()s */
 	uint32_t next_text;

@@ -17,6 +17,7 @@ struct fw_queue;
 
 struct port;
 struct port_arena;
+struct port_copies;
 struct port_module;
 struct port_queue;
 
@@ -53,6 +54,17 @@ bool fw_queue_streaming(const struct fw_queue *queue);
 
 /* Where the host last waited for this queue. Only a hint. */
 uint32_t fw_queue_host_cpu(const struct fw_queue *queue);
+
+/* For ACCEL_HELLO_GUARDS, which a port need not offer. It calls fw_guard() from port_start(). */
+struct port_guard {
+	/* Points the call's operands at copies. */
+	accel_status (*enter)(struct port *port, const accel_call *call, accel_tensor *operands,
+			      struct port_copies **copies, char *message);
+	/* Once it has ended: copies its results back, and returns its status or a worse one. */
+	accel_status (*leave)(struct port_copies *copies, accel_status status, char *message);
+};
+
+void fw_guard(struct fw *fw, const struct port_guard *guard);
 
 __attribute__((cold, format(printf, 2, 3))) void fw_say(char *message, const char *format, ...);
 #define fw_fail(message, status, ...) (fw_say(message, __VA_ARGS__), (accel_status)(status))

@@ -12,7 +12,8 @@
 
 struct child {
 	pid_t pid;
-	int pidfd; /* -1 where the kernel has none to give */
+	int pidfd;    /* -1 where the kernel has none to give */
+	bool wrapped; /* it is a debugger or the like, and the device runs beneath it */
 };
 
 /* The full path, in path[PATH_MAX], of one of the files that are installed with the library. */
@@ -20,7 +21,10 @@ accel_status locate(const char *name, char *path);
 
 accel_status child_start(struct child *child, const struct image *image, int socket);
 
-/* Kills and reaps it. Says how it ended, or leaves "" if someone else collected that. */
+/*
+ * Kills and reaps it, once any core has been written or wrapper has had time to end. Says how it
+ * ended, or leaves "" if someone else collected that.
+ */
 void child_stop(struct child *child, struct ending *ending);
 
 static inline void describe_signal(int signal, char *text, size_t size)

@@ -30,6 +30,13 @@ static char **copy_environment(void)
 	return copy;
 }
 
+bool image_has_wrapper(void)
+{
+	const char *wrapper = secure_getenv("ACCEL_WRAPPER");
+
+	return wrapper && wrapper[strspn(wrapper, " \t")];
+}
+
 accel_status image_open(struct image *image)
 {
 	int fd = open(image->path, O_PATH | O_CLOEXEC);
@@ -40,6 +47,7 @@ accel_status image_open(struct image *image)
 	fd_close(&fd);
 	if (image->fd < 0)
 		return fail_errno(error, "cannot open %s", image->path);
+	image->wrapped = image_has_wrapper();
 	image->environment = copy_environment();
 	return image->environment ? ACCEL_OK : fail_no_memory();
 }

@@ -15,7 +15,11 @@ struct image {
 	char path[PATH_MAX];
 	int fd;
 	char **environment;
+	bool wrapped; /* that names a command to start it with */
 };
+
+/* Whether an image that is opened now is wrapped. */
+bool image_has_wrapper(void);
 
 /* Fills in the rest, for the file at image->path. Close it even if this fails. */
 accel_status image_open(struct image *image);

@@ -188,6 +188,9 @@ static void process_stop(struct transport *transport, struct io *io, struct endi
 {
 	struct process *process = process_of(transport);
 
+	/* Beneath a wrapper, no signal of ours reaches the device. This makes it exit. */
+	if (process->child.wrapped)
+		shutdown(process->socket, SHUT_RDWR);
 	child_stop(&process->child, ending);
 	transport->pid = 0;
 

@@ -168,7 +168,8 @@ static accel_status greet(accel_device *device)
 		.request.op = ACCEL_REQUEST_HELLO,
 		.request.hello = { ACCEL_PROTOCOL, cpus, device->name.threads ?: cpus,
 				   device->spin_ns,
-				   device->name.discrete ? ACCEL_HELLO_DISCRETE : 0 },
+				   device->name.aids |
+					   (device->name.discrete ? ACCEL_HELLO_DISCRETE : 0) },
 		.handle_count = 2,
 		.handles = { device->transport->page.handle, device->transport->service_line },
 	};
@@ -183,6 +184,8 @@ static accel_status greet(accel_device *device)
 			    "firmware %s speaks protocol %u, but libaccel %s needs %u",
 			    reply->hello.firmware, reply->hello.protocol, ACCEL_VERSION,
 			    ACCEL_PROTOCOL);
+	if (device->name.aids & ACCEL_HELLO_GUARDS & ~reply->hello.guards)
+		return fail(ACCEL_UNIMPLEMENTED, "it has no guard pages");
 	return ACCEL_OK;
 }
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Saying why a device stopped, and refusing what keeps stopping it. */
 #include "core/command.h"
+#include "core/text.h"
 #include "thunk/thunk.h"
 #include "transport/child.h"
 
@@ -55,10 +56,12 @@ static size_t find_calls(accel_device *device, const struct accel_crash *crash, 
 	return count;
 }
 
-static void describe_end(const struct accel_crash *crash, const struct ending *ending,
-			 struct call call, size_t count)
+static void describe_end(const accel_device *device, const struct accel_crash *crash,
+			 const struct ending *ending, struct call call, size_t count)
 {
 	const char *target = crash->target[0] || !call.thunk ? crash->target : call.thunk->target;
+	const struct accel_diagnostics *diagnostics = device_diagnostics(device);
+	char note[sizeof(diagnostics->crash_note)];
 	char signal[32];
 
 	error_set("%s", crash->signal ? "it crashed" : ending->how[0] ? ending->how : "it ended");
@@ -70,6 +73,9 @@ static void describe_end(const struct accel_crash *crash, const struct ending *e
 	if (crash->signal && crash->has_address)
 		error_set("%s at address 0x%llx", error_message(),
 			  (unsigned long long)crash->address);
+	text_from_device(note, diagnostics->crash_note, sizeof(note));
+	if (crash->has_address && note[0])
+		error_set("%s (%s)", error_message(), note);
 	if (count)
 		error_set("%s, on queue %u", error_message(), call.queue->number);
 	if (count > 1)
@@ -113,7 +119,7 @@ void fault_examine(accel_device *device, const struct ending *ending, char *caus
 	size_t count = find_calls(device, &crash, &call);
 
 	if (!fault)
-		describe_end(&crash, ending, call, count);
+		describe_end(device, &crash, ending, call, count);
 	else if (ending->halted)
 		error_set("%s, and %s", ending->how, fault);
 	else

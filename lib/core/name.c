@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "debug/debug.h"
 #include "transport/error.h"
+#include "transport/image.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -133,6 +134,19 @@ static accel_status parse_flag(const char *key, const char *value, const char *w
 		    with);
 }
 
+static accel_status parse_guard(const char *value, uint32_t *aids)
+{
+	*aids &= ~(uint32_t)ACCEL_HELLO_GUARDS;
+	if (!strcmp(value, "after"))
+		*aids |= ACCEL_HELLO_GUARD_AFTER;
+	else if (!strcmp(value, "before"))
+		*aids |= ACCEL_HELLO_GUARD_BEFORE;
+	else if (strcmp(value, "off") != 0)
+		return fail(ACCEL_INVALID_ARGUMENT,
+			    "guard is '%s', but must be off, after or before", value);
+	return ACCEL_OK;
+}
+
 static accel_status parse_option(char *option, struct device_name *name)
 {
 	const char *key = strsep(&option, "=");
@@ -144,6 +158,10 @@ static accel_status parse_option(char *option, struct device_name *name)
 		return parse_time(key, value, &name->options.max_backoff_ns);
 	if (!strcmp(key, "crash_limit"))
 		return parse_number(key, value, 1, UINT32_MAX, &name->options.crash_limit);
+	if (!strcmp(key, "debug"))
+		return parse_flag(key, value, "off", "on", ACCEL_HELLO_DEBUG, &name->aids);
+	if (!strcmp(key, "guard"))
+		return parse_guard(value, &name->aids);
 	if (!strcmp(key, "io"))
 		return parse_io(value, &name->io);
 	if (!strcmp(key, "memory"))
@@ -169,9 +187,9 @@ static accel_status parse_option(char *option, struct device_name *name)
 	if (!strcmp(key, "spin_us"))
 		return parse_number(key, value, 0, MAX_SPIN_US, &name->spin_us);
 	return fail(ACCEL_INVALID_ARGUMENT,
-		    "unknown option '%s'; there are backoff_ms, crash_limit, inject, io, memory, "
-		    "memory_limit, node, numa, numa_mode, restart, spin_us, threads, watchdog_ms "
-		    "and writable",
+		    "unknown option '%s'; there are backoff_ms, crash_limit, debug, guard, inject, "
+		    "io, memory, memory_limit, node, numa, numa_mode, restart, spin_us, threads, "
+		    "watchdog_ms and writable",
 		    key);
 }
 
@@ -214,6 +232,18 @@ static accel_status read_options(const accel_device_options *options,
 	return ACCEL_OK;
 }
 
+/* Someone at a debugger may hold the device up for any time, and wants it left as it is. */
+static void allow_for_debugger(struct device_name *name)
+{
+	accel_device_options *options = &name->options;
+
+	name->aids |= ACCEL_HELLO_DEBUG;
+	options->watchdog_ns = ACCEL_FOREVER;
+	options->flags |= ACCEL_DEVICE_MANUAL_RESTART;
+	options->control_timeout_ns = options->control_timeout_ns ?: ACCEL_FOREVER;
+	options->close_timeout_ns = options->close_timeout_ns ?: ACCEL_FOREVER;
+}
+
 accel_status name_parse(const char *text, const accel_device_options *options,
 			struct device_name *name)
 {
@@ -242,5 +272,7 @@ accel_status name_parse(const char *text, const accel_device_options *options,
 	if (status)
 		return fail(status, "device '%s'%s: %s", text,
 			    from_environment ? " (from ACCEL_DEVICE)" : "", error_message());
+	if (name->aids & ACCEL_HELLO_DEBUG || image_has_wrapper())
+		allow_for_debugger(name);
 	return ACCEL_OK;
 }

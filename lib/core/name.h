@@ -24,6 +24,7 @@ struct device_name {
 	uint32_t threads; /* 0: unset */
 	uint32_t spin_us;
 	bool discrete;
+	uint32_t aids;		      /* ACCEL_HELLO_DEBUG and ACCEL_HELLO_GUARDS */
 	accel_device_options options; /* the caller's, as the keys change them */
 	struct placement_request numa;
 	struct accel_injection injections[ACCEL_INJECT_KINDS];

@@ -87,7 +87,8 @@ static void convict(accel_queue *queue, const struct command *command, const acc
 		 "%.120s, fence %llu on queue %u, passed the watchdog's limit of %g s",
 		 error_message(), (unsigned long long)command->seq, queue->number,
 		 (double)limit / ACCEL_SECOND);
-	watchdog->culprit = thunk ? thunk->object.id : 0;
+	/* In an injected hang the device does not show the thunk as running. */
+	watchdog->culprit = thunk && thunk == command_running_thunk(queue) ? thunk->object.id : 0;
 	device_fault(device, watchdog->verdict);
 }
 
@@ -114,7 +115,7 @@ static bool look_at(accel_queue *queue, uint64_t elapsed)
 	now->stuck_ns = before.stuck_ns + elapsed;
 	thunk = command.op == ACCEL_OP_CALL ? thunk_find(queue->object.device, command.object)
 					    : command_running_thunk(queue);
-	if (thunk && thunk->watchdog_ns)
+	if (thunk && thunk->watchdog_ns && !(queue->object.device->name.aids & ACCEL_HELLO_DEBUG))
 		limit = thunk->watchdog_ns;
 	if (now->stuck_ns >= limit)
 		convict(queue, &command, thunk, limit);

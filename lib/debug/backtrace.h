@@ -7,6 +7,11 @@
 #include <accel/diagnostics.h>
 #include <stdio.h>
 
+#define MAX_ADDRESSES (2 * ACCEL_MAX_FRAMES)
+
+/* What the tool prints of these addresses by the deadline, for free(). NULL if it cannot run. */
+char *addr2line(int file, const uint64_t *addresses, size_t count, uint64_t deadline);
+
 /* A line for each function. Without addr2line or the file, a frame has only its address. */
 void backtrace_print(FILE *out, accel_device *device, const struct accel_stack_frame *frames,
 		     size_t count);

@@ -162,3 +162,78 @@ TEST(inject, refuses_what_it_cannot_read)
 	CHECK_FAILS(accel_device_inject(f.device, 1, 0, 5), ACCEL_INVALID_ARGUMENT, "period");
 	fixture_close(&f);
 }
+
+/* Which of 9 calls were lost, one bit each. */
+static unsigned lose_calls(const char *name, const char *cause, int64_t *ran)
+{
+	accel_health health = { sizeof(health) };
+	struct fixture f = { 0 };
+	accel_thunk *increment;
+	accel_buffer *count;
+	unsigned lost = 0;
+
+	fixture_open_named(&f, name, MODULE_PATH("probe"));
+	increment = fixture_thunk(&f, "increment", "-> s64[]", NULL);
+	count = fixture_values(&f, 1);
+	for (int n = 0; n < 9; n++) {
+		accel_status status = fixture_run(&f, increment, &count, 1);
+
+		if (status)
+			CHECK_FAILS(status, ACCEL_DEVICE_LOST, cause);
+		lost |= (status ? 1u : 0) << n;
+	}
+	CHECK_OK(accel_device_get_health(f.device, &health));
+	CHECK_EQ(health.faults, __builtin_popcount(lost));
+	*ran = VALUES(count)[0];
+	fixture_close(&f);
+	return lost;
+}
+
+TEST(inject, counts_across_restarts_and_blames_no_thunk)
+{
+	int64_t ran;
+
+	CHECK_EQ(lose_calls("soft:inject=crash@2", "injected crash", &ran), 0x002);
+	CHECK_EQ(ran, 8);
+	CHECK_EQ(lose_calls("soft:inject=crash@1+3,crash_limit=1,backoff_ms=0", "injected", &ran),
+		 0x049);
+	CHECK_EQ(ran, 6);
+}
+
+TEST(inject, a_hang_does_not_run_and_a_drop_does)
+{
+	for (uint32_t drops = 0; drops < 2; drops++) {
+		struct fixture f = { 0 };
+		accel_thunk *increment;
+		accel_buffer *count;
+		accel_fence fence;
+
+		fixture_open_named(&f, "soft:watchdog_ms=off", MODULE_PATH("probe"));
+		increment = fixture_thunk(&f, "increment", "-> s64[]", NULL);
+		count = fixture_values(&f, 1);
+		CHECK_OK(accel_device_inject(f.device,
+					     drops ? ACCEL_INJECT_DROP : ACCEL_INJECT_HANG, 1, 0));
+		CHECK_OK(accel_submit(f.queue, increment, &count, 1, NULL));
+		CHECK_OK(accel_submit(f.queue, increment, &count, 1, &fence));
+		EVENTUALLY(strstr(report_of(f.device), "command 1: injected"));
+		CHECK_FAILS(accel_wait(fence, 5 * ACCEL_MILLISECOND), ACCEL_DEADLINE_EXCEEDED, "");
+		CHECK_OK(accel_device_restart(f.device));
+		CHECK_EQ(accel_wait(fence, 0), ACCEL_DEVICE_LOST);
+		accel_queue_clear(f.queue);
+		CHECK_OK(fixture_run(&f, increment, &count, 1));
+		CHECK_EQ(VALUES(count)[0], 1 + drops);
+		fixture_close(&f);
+	}
+}
+
+TEST(inject, the_watchdog_ends_a_hang_and_refuses_nothing)
+{
+	struct fixture f = { 0 };
+	accel_thunk *noop;
+
+	fixture_open_named(&f, "soft:inject=hang@1,watchdog_ms=200,crash_limit=1", NULL);
+	noop = fixture_thunk(&f, "noop", "", NULL);
+	CHECK_FAILS(fixture_run(&f, noop, NULL, 0), ACCEL_DEVICE_LOST, "watchdog");
+	CHECK_OK(fixture_run(&f, noop, NULL, 0));
+	fixture_close(&f);
+}

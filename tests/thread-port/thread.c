@@ -125,7 +125,7 @@ void memory_unmap(void *memory, size_t size)
 		munmap(memory, size);
 }
 
-void crash_record_attach(struct accel_crash *crash)
+void crash_record_attach(struct accel_device_page *page)
 {
 }
 

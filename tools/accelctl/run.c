@@ -18,6 +18,7 @@ static int open_device(struct run *run)
 	accel_device_options device_options = {
 		.struct_size = sizeof(device_options),
 		.close_timeout_ns = options->given & OPTION(TIMEOUT) ? CLOSE_TIMEOUT_NS : 0,
+		.flags = ACCEL_DEVICE_MANUAL_RESTART,
 	};
 
 	if (accel_device_open(options->device, &device_options, &run->device) ||
@@ -136,6 +137,19 @@ static int deliver(struct run *run)
 	return outputs_commit(run->outputs, run->output_count);
 }
 
+/* After the error itself has been printed. The text is plain ASCII. */
+static void report_fault(accel_device *device)
+{
+	accel_health health = { .struct_size = sizeof(health) };
+	char *report;
+
+	if (accel_device_get_health(device, &health) || !health.faults ||
+	    accel_device_get_report(device, &report))
+		return;
+	fprintf(stderr, "\n%s", report);
+	free(report);
+}
+
 static void release_files(struct run *run)
 {
 	outputs_close(run->outputs, run->output_count);
@@ -216,6 +230,8 @@ static int run_target(const struct options *options)
 
 	while (*steps && !status)
 		status = (*steps++)(run);
+	if (status && run->device)
+		report_fault(run->device);
 	if (run->assigned)
 		release_files(run);
 	accel_thunk_destroy(run->thunk);
@@ -247,6 +263,8 @@ const struct command run_command = {
 		    "  accelctl run MyHandler x.npy -o y.npy --module ./libmine.so\n"
 		    "  accelctl run old_call x.npy -o y.npy --module ./libold.so --api-version 1\n"
 		    "  accelctl run softmax x.npy --repeat 1000\n"
+		    "  accelctl run mine x.npy --module ./mine.so -d soft:guard=after\n"
+		    "  ACCEL_WRAPPER='gdb --args' accelctl run mine x.npy --module ./mine.so\n"
 		    "  accelctl run layer.hlo x.npy w.npy -o y.npy\n"
 		    "  accelctl run layer.hlo x.npy w.npy --summary --trace layer.json\n",
 	.options = OPTION(DEVICE) | OPTION(OUTPUT) | OPTION(MODULE) | KERNEL_OPTIONS |

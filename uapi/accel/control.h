@@ -58,6 +58,12 @@ enum {
 enum {
 	/* Asks a device that has the choice for ACCEL_CAP_DISCRETE_MEMORY. */
 	ACCEL_HELLO_DISCRETE = 1 << 0,
+	/* A debugger or a profiler may watch: let it attach, and load modules from their files. */
+	ACCEL_HELLO_DEBUG = 1 << 1,
+	/* Run kernels so that an access just after, or just before, an operand faults. */
+	ACCEL_HELLO_GUARD_AFTER = 1 << 2,
+	ACCEL_HELLO_GUARD_BEFORE = 1 << 3,
+	ACCEL_HELLO_GUARDS = ACCEL_HELLO_GUARD_AFTER | ACCEL_HELLO_GUARD_BEFORE,
 };
 
 /* Whose memory an arena is. */
@@ -150,6 +156,7 @@ struct accel_reply {
 			char firmware[64];
 			char description[128];
 			uint64_t scratch_size;
+			uint32_t guards; /* those of ACCEL_HELLO_GUARDS that it obeys */
 		} hello;
 		uint64_t listing_size;
 	};

@@ -27,10 +27,11 @@ ACCEL_ASSERT_SIZE(struct accel_text_line, 256);
 
 /* Addresses are those of the file's own symbols, wherever it was loaded. */
 struct accel_stack_frame {
-	uint64_t address;  /* within the instruction that faulted, or that made the call */
-	uint64_t function; /* where that function starts, or 0 */
-	uint64_t inode;	   /* of the file; for a module, of the handle that it came as */
-	char path[488];	   /* "" if the address is in no file */
+	uint64_t address;     /* within the instruction that faulted, or that made the call */
+	uint64_t function;    /* where that function starts, or 0 */
+	uint64_t file_system; /* these two identify the file; for a module, the handle it came as */
+	uint64_t inode;
+	char path[480]; /* "" if the address is in no file */
 };
 ACCEL_ASSERT_SIZE(struct accel_stack_frame, 512);
 

@@ -1,17 +1,19 @@
 /* SPDX-License-Identifier: MIT */
-/* The crash record: which kernel ended the process, and how. */
-#include "ports/linux/linux.h"
+/* The crash record: which kernel ended the process, how and where. */
+#include "ports/linux/module.h"
 
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-
 #include <unistd.h>
+
+/* The longest that a crash can put off the end of the process. */
+#define PATIENCE_S 1
 
 static const int fatal_signals[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS };
 
 static struct sigaction previous[NSIG];
-static struct accel_crash *record;
+static struct accel_device_page *page;
 static pid_t device_pid;
 static __thread struct running {
 	const char *target;
@@ -24,13 +26,26 @@ void port_set_running(const char *target, uint32_t queue, uint32_t thunk)
 	running = (struct running){ target, queue, thunk };
 }
 
+/* Whether this is the first thread to end the process. Another gives that one time to finish. */
+static bool is_first(void)
+{
+	static atomic_int first;
+	int other = 0;
+
+	/* A child that a kernel forked is not the device. */
+	if (getpid() != device_pid)
+		return false;
+	if (atomic_compare_exchange_strong(&first, &other, gettid()))
+		return true;
+	if (other != gettid())
+		sleep(PATIENCE_S);
+	return false;
+}
+
 static void write_record(int signal, const siginfo_t *fault)
 {
-	static atomic_flag taken = ATOMIC_FLAG_INIT;
+	struct accel_crash *record = &page->crash;
 
-	/* A child that a kernel forked shares the page, but its end is not ours. */
-	if (getpid() != device_pid || atomic_flag_test_and_set(&taken))
-		return;
 	record->signal = (uint32_t)signal;
 	record->has_address = fault != NULL;
 	record->address = fault ? (uintptr_t)fault->si_addr : 0;
@@ -43,12 +58,29 @@ static void write_record(int signal, const siginfo_t *fault)
 	accel_publish(&record->valid, 1);
 }
 
+/* After the record, as this reads memory that the kernel may have damaged. */
+static void add_details(const siginfo_t *fault, ucontext_t *context)
+{
+	struct accel_diagnostics *diagnostics = &page->diagnostics;
+
+	alarm(PATIENCE_S);
+	if (fault)
+		guard_explain(fault->si_addr, diagnostics->crash_note,
+			      sizeof(diagnostics->crash_note));
+	unwind_signal(diagnostics, fault, context);
+	modules_name_for_core();
+	alarm(0);
+}
+
 /* The signal then takes its course: a sanitizer's report, a core dump or plain death. */
 static void on_signal(int signal, siginfo_t *info, void *context)
 {
 	bool memory_fault = info->si_code > 0 && (signal == SIGSEGV || signal == SIGBUS);
 
-	write_record(signal, memory_fault ? info : NULL);
+	if (is_first()) {
+		write_record(signal, memory_fault ? info : NULL);
+		add_details(memory_fault ? info : NULL, context);
+	}
 	sigaction(signal, &previous[signal], NULL);
 	if (!memory_fault)
 		raise(signal);
@@ -56,15 +88,18 @@ static void on_signal(int signal, siginfo_t *info, void *context)
 
 static void on_exit_call(void)
 {
+	if (!is_first())
+		return;
 	write_record(0, NULL);
+	unwind_from(&page->diagnostics, __builtin_return_address(0));
 }
 
-void crash_record_attach(struct accel_crash *crash)
+void crash_record_attach(struct accel_device_page *device_page)
 {
 	struct sigaction action = { .sa_sigaction = on_signal,
 				    .sa_flags = SA_SIGINFO | SA_ONSTACK };
 
-	record = crash;
+	page = device_page;
 	device_pid = getpid();
 	for (size_t i = 0; i < sizeof(fatal_signals) / sizeof(fatal_signals[0]); i++)
 		sigaction(fatal_signals[i], &action, &previous[fatal_signals[i]]);

@@ -7,11 +7,13 @@
 #include "firmware/port.h"
 
 #include <pthread.h>
+#include <signal.h>
 
 /* As much as a recent Hexagon has VTCM. */
 #define SCRATCH_SIZE (UINT64_C(8) << 20)
 
 struct port {
+	struct fw *fw;
 	int handles[ACCEL_MAX_HANDLES]; /* of the current request; -1 if absent or taken */
 	bool handles_lost;
 	int service_line;
@@ -19,6 +21,7 @@ struct port {
 	uint32_t cpus;
 	uint32_t threads;
 	uint32_t spin_ns;
+	uint32_t flags; /* the hello's */
 	struct workers *workers;
 	struct helpers *helpers;
 };
@@ -44,6 +47,9 @@ void serve_refusals(int socket, const char *what, int error);
 /* Returns an errno. The thread can report a stack overflow. */
 int thread_start(pthread_t *thread, const char *name, void *(*fn)(void *), void *arg);
 
+/* The outermost function of such a thread. */
+void *thread_entry(void *arg);
+
 /* Whether the process is known to have only its main thread and those of thread_start(). */
 bool all_threads_are_ours(void);
 
@@ -55,10 +61,20 @@ void workers_destroy(struct workers *workers);
 accel_status helpers_create(struct port *port, char *message);
 void helpers_destroy(struct helpers *helpers);
 
+extern const struct port_guard guard_pages;
+
+/* Says which operand a faulting address is in or beside. Otherwise it leaves text alone. */
+void guard_explain(const void *address, char *text, size_t size);
+
+/* Record this thread's frames: from the one that returns to `first`, or that was interrupted. */
+void unwind_from(struct accel_diagnostics *diagnostics, const void *first);
+void unwind_signal(struct accel_diagnostics *diagnostics, const siginfo_t *fault,
+		   ucontext_t *context);
+
 /* What belongs to a whole process. The tests replace these to run the device on a thread. */
 void *memory_map(int fd, size_t size, bool writable); /* as map_aligned() */
 void memory_unmap(void *memory, size_t size);
-void crash_record_attach(struct accel_crash *crash);
+void crash_record_attach(struct accel_device_page *page);
 const char *program_path(void);
 
 #endif

@@ -58,8 +58,11 @@ static void wait_for_owner_to_go(pid_t owner)
 {
 	int pidfd = (int)syscall(SYS_pidfd_open, owner, 0);
 	struct pollfd fds[] = { { ACCEL_CONTROL_FD, 0 }, { pidfd, POLLIN } };
+	/* A debugger or a profiler may stand between. */
+	bool is_parent = getppid() == owner;
 
-	while (getppid() == owner && poll(fds, 2, pidfd < 0 ? OWNER_CHECK_MS : -1) <= 0)
+	while ((is_parent ? getppid() == owner : !kill(owner, 0)) &&
+	       poll(fds, 2, pidfd < 0 ? OWNER_CHECK_MS : -1) <= 0)
 		continue;
 }
 

@@ -12,6 +12,44 @@
 
 #define FLAGS (RTLD_NOW | RTLD_LOCAL)
 
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct port_module *loaded;
+
+static void enlist(struct port_module *module)
+{
+	dlinfo(module->library, RTLD_DI_LINKMAP, &module->map);
+	pthread_mutex_lock(&lock);
+	module->next = loaded;
+	loaded = module;
+	pthread_mutex_unlock(&lock);
+}
+
+static void delist(const struct port_module *module)
+{
+	struct port_module **link = &loaded;
+
+	pthread_mutex_lock(&lock);
+	while (*link != module)
+		link = &(*link)->next;
+	*link = module->next;
+	pthread_mutex_unlock(&lock);
+}
+
+const char *modules_origin(const struct link_map *map)
+{
+	const struct port_module *module = loaded;
+
+	while (module && module->map != map)
+		module = module->next;
+	return module ? module->path : NULL;
+}
+
+void modules_name_for_core(void)
+{
+	for (struct port_module *module = loaded; module; module = module->next)
+		module->map->l_name = module->path;
+}
+
 /*
  * Notes what the code's constructors register with XLA's FFI, if anything. Those of -ffast-math
  * code turn subnormals off, which the threads that this one starts would inherit.
@@ -72,14 +110,19 @@ static accel_status check_whole(int fd, char *message)
  * The copy cannot find libraries through $ORIGIN. Loading the original brings those in, and a
  * second try then finds them by soname. Without /proc the original is all that can be loaded.
  */
-static accel_status load(struct port_module *module, const char *path, char *message)
+static accel_status load(const struct port *port, struct port_module *module, char *message)
 {
 	accel_status status = check_whole(module->fd, message);
+	const char *path = module->path;
 	void *original;
 
 	if (status)
 		return status;
-	module->library = open_code(module, module->name);
+	/* perf cannot read symbols from a memfd. */
+	if (port->flags & ACCEL_HELLO_DEBUG)
+		module->library = open_code(module, path);
+	if (!module->library)
+		module->library = open_code(module, module->name);
 	if (module->library)
 		return ACCEL_OK;
 	original = open_code(module, path);
@@ -110,7 +153,8 @@ static void name_copy(struct port_module *module)
 accel_status port_module_open(struct port *port, const char *path, struct port_module **module,
 			      const accel_module_info **table, char *message)
 {
-	struct port_module *opened = port_alloc(sizeof(*opened));
+	size_t path_size = strlen(path) + 1;
+	struct port_module *opened = port_alloc(sizeof(*opened) + path_size);
 	accel_status status;
 
 	if (!opened)
@@ -120,14 +164,16 @@ accel_status port_module_open(struct port *port, const char *path, struct port_m
 		goto free_module;
 	opened->fd = take_handle(port, 0);
 	name_copy(opened);
+	memcpy(opened->path, path, path_size);
 	opened->threads = port->threads;
-	status = load(opened, path, message);
+	status = load(port, opened, message);
 	/* The plug-in defines it, for code that registers its handlers as it is loaded. */
 	if (status && strstr(message, "XLA_FFI_GetApi"))
 		status = xla_require("it calls XLA_FFI_GetApi()", message)
-				 ?: load(opened, path, message);
+				 ?: load(port, opened, message);
 	if (status)
 		goto close_fd;
+	enlist(opened);
 	status = symbols_read(opened, message);
 	if (status) {
 		port_module_close(opened);
@@ -149,6 +195,7 @@ void port_module_close(struct port_module *module)
 {
 	void *resident;
 
+	delist(module);
 	xla_scope_clear(&module->scope);
 	port_free(module->functions);
 	/*

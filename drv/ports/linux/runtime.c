@@ -38,7 +38,7 @@ struct start {
 	void *arg;
 };
 
-static void *thread_main(void *arg)
+void *thread_entry(void *arg)
 {
 	struct start start = *(struct start *)arg;
 	stack_t stack = { .ss_sp = malloc(SIGNAL_STACK_SIZE), .ss_size = SIGNAL_STACK_SIZE };
@@ -70,7 +70,7 @@ int thread_start(pthread_t *thread, const char *name, void *(*fn)(void *), void 
 	pthread_attr_getstacksize(&attributes, &stack_size);
 	if (stack_size < MIN_STACK_SIZE)
 		pthread_attr_setstacksize(&attributes, MIN_STACK_SIZE);
-	error = pthread_create(thread, &attributes, thread_main, start);
+	error = pthread_create(thread, &attributes, thread_entry, start);
 	pthread_attr_destroy(&attributes);
 	if (error)
 		free(start);

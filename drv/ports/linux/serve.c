@@ -6,6 +6,7 @@
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -84,7 +85,7 @@ static accel_status attach_page(struct port *port, char *message)
 	port->page = memory_map(port->handles[0], sizeof(*port->page), true);
 	if (!port->page)
 		return fail_errno(message, "map its page");
-	crash_record_attach(&port->page->crash);
+	crash_record_attach(port->page);
 	return ACCEL_OK;
 }
 
@@ -110,6 +111,12 @@ accel_status port_start(struct port *port, const struct accel_request *hello,
 	if (port->threads > MAX_THREADS)
 		port->threads = MAX_THREADS;
 	port->spin_ns = hello->hello.spin_ns;
+	port->flags = hello->hello.flags;
+	if (port->flags & ACCEL_HELLO_GUARDS)
+		fw_guard(port->fw, &guard_pages);
+	/* Under Yama only an ancestor may attach otherwise. It must still be the same user's. */
+	if (port->flags & ACCEL_HELLO_DEBUG)
+		prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
 
 	status = need_handles(port, 2, reply->message);
 	port->service_line = take_handle(port, 1);
@@ -126,6 +133,7 @@ accel_status port_start(struct port *port, const struct accel_request *hello,
 	reply->hello.capabilities = ACCEL_CAP_SHARED_MEMORY | ACCEL_CAP_NATIVE_MODULES;
 	if (hello->hello.flags & ACCEL_HELLO_DISCRETE)
 		reply->hello.capabilities |= ACCEL_CAP_DISCRETE_MEMORY;
+	reply->hello.guards = port->flags & ACCEL_HELLO_GUARDS;
 	reply->hello.scratch_size = SCRATCH_SIZE;
 	snprintf(reply->hello.description, sizeof(reply->hello.description),
 		 "a process on %u of this machine's CPUs", port->cpus);
@@ -153,7 +161,7 @@ struct fw *serve(struct port *port, int socket)
 	struct accel_request request;
 	struct accel_reply reply;
 
-	*port = (struct port){ .service_line = -1 };
+	*port = (struct port){ .fw = fw, .service_line = -1 };
 	if (!fw)
 		serve_refusals(socket, "start its firmware", ENOMEM);
 	while (fw && receive(port, socket, &request)) {
