@@ -8,10 +8,13 @@
 
 #define ALIGNMENT 128
 
-/* calloc leaves large blocks untouched, which an aligned allocation and a memset would not. */
+/*
+ * calloc leaves large blocks untouched, which an aligned allocation and a memset would not. An
+ * empty block gets a byte, or a leak checker would see no pointer into it.
+ */
 void *port_alloc(size_t size)
 {
-	char *block = size < PTRDIFF_MAX - ALIGNMENT ? calloc(1, size + ALIGNMENT) : NULL;
+	char *block = size < PTRDIFF_MAX - ALIGNMENT ? calloc(1, (size ?: 1) + ALIGNMENT) : NULL;
 	size_t padding = ALIGNMENT - (uintptr_t)block % ALIGNMENT;
 
 	if (!block)
