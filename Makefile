@@ -54,7 +54,8 @@ $(O)/.ready: | need-build
 
 COMMON_OBJS := $(call objects,drv/common/*.c)
 HOST_PORT := $(O)/obj/host-port.o
-LIB_PARTS := lib/core lib/debug lib/memory lib/thunk lib/program lib/profiler lib/trace drv/transport
+LIB_PARTS := lib/core lib/debug lib/memory lib/thunk lib/program lib/profiler lib/trace lib/monitor \
+	drv/transport
 LIB_OBJS := $(COMMON_OBJS) $(HOST_PORT) $(call objects,$(LIB_PARTS:%=%/*.c))
 LIB_LIBS = $(call pkg_libs,liburing numa libprotobuf-c) -lm
 TRANSPORT_CFLAGS = -Idrv $(call pkg_cflags,liburing)

@@ -48,7 +48,7 @@ $(O)/tests/conformance-thread: $(CONFORMANCE_OBJS) $(call objects,tests/thread-p
 $(O)/tests/faults: $(call objects,tests/faults/*.c) $(HARNESS_OBJS) $(RUNTIME) $(O)/bin/accelctl
 	$(call link_test,$(USE_LIB))
 
-$(O)/tests/accelctl: $(call objects,tests/faults/system.c)
+$(O)/tests/accelctl: $(call objects,tests/faults/system.c tests/faults/server.c)
 $(O)/tests/accelctl: $(call objects,tests/accelctl/*.c) $(HARNESS_OBJS) $(RUNTIME) $(O)/bin/accelctl
 	$(call link_test,$(USE_LIB) $(call pkg_libs,jansson))
 

@@ -39,12 +39,16 @@ _fn_, _context_
 	on the one thread that serves all profilers, with no lock held, and may make any
 	call but to stop or destroy a profiler. The event lasts until it returns.
 
+_pid_
+	Record that process instead. See *ANOTHER PROCESS*.
+
 *accel_profiler_stop*() returns when the profiler has had its last event, and so
 waits for every subscriber. Stopping again does nothing.
 *accel_profiler_destroy*() stops it first.
 
 *accel_profiler_get_info*() gives _event_count_, _dropped_, the times _begin_ns_
-and _end_ns_ (0 while it runs), and _begin_realtime_ns_ on CLOCK_REALTIME.
+and _end_ns_ (0 while it runs), _begin_realtime_ns_ on CLOCK_REALTIME, and the
+recorded _pid_.
 
 Recording never makes work wait. Events pass through rings of 65,536, four for
 the host and one for each device, which are emptied every 2 ms. An event that finds
@@ -56,6 +60,19 @@ while no profiler runs, and holds nothing, so a range may be abandoned or ended
 on another thread.
 
 After *fork*(2) no profiler runs in the child, which may start its own.
+
+# ANOTHER PROCESS
+
+It must have a device open, and be one that *accel_stats_take*(3) can see. It
+records while anybody follows it, and for a second more, so a follower may end in
+any way. It never waits for one: events pass through one more ring of 65,536, and
+what a follower is too slow for counts as dropped. So does, as one event, a gap
+while every follower was held up for over a second.
+
+The profiler stops by itself when the process ends or closes its last device. If
+the process is killed, its last 2 ms are missing. A stop waits up to a second for
+the last events. _fn_ runs on a thread of the profiler's own. A kernel's name is
+cut to 111 bytes.
 
 # EVENTS
 
@@ -112,6 +129,12 @@ _device_, _queue_, _thread_, _graph_node_
 *ACCEL_FAILED_PRECONDITION*
 	A subscriber tried to stop a profiler, the profiler was started before
 	*fork*(2), or its events were asked for before its stop.
+
+*ACCEL_NOT_FOUND*, *ACCEL_PERMISSION_DENIED*, *ACCEL_UNIMPLEMENTED*
+	For _pid_, as in *accel_stats_take*(3).
+
+*ACCEL_UNAVAILABLE*
+	That process is stopped, or did not answer within a second.
 
 # SEE ALSO
 

@@ -31,6 +31,14 @@ accelctl - inspect accelerators and run kernels on them
 \[*--timeout* _SECONDS_] [*--junit* _FILE_] [*--destructive*] [*--require* _CAP_]...
 \[*--list*] [*--json*]
 
+*accelctl* *ps* [*--pid* _PID_] [*--seconds* _N_] [*--json*]
+
+*accelctl* *top* [*--pid* _PID_] [*--seconds* _N_] [*--count* _N_] [*--json*]
+
+*accelctl* *metrics* [*--pid* _PID_] [*--json*]
+
+*accelctl* *trace* *--pid* _PID_ [*--seconds* _N_] *-o* _FILE_ [*--json*]
+
 # COMMANDS
 
 *list*
@@ -77,6 +85,25 @@ accelctl - inspect accelerators and run kernels on them
 
 *validate*
 	Runs the conformance suite on the device. See *VALIDATING*.
+
+*ps*
+	Lists each open device of the caller's processes, or for root of everyone's:
+	its state, queues, depth, rate of commands, busy time, memory, restarts, a
+	running kernel and the latest error. *--pid* adds each queue and earlier
+	errors. A process that is stopped, or does not answer within a second, is
+	listed as "no answer", with the figures that it last gave. See
+	*accel_stats_take*(3).
+
+*top*
+	Repeats *ps*. On a terminal each report replaces the last, and is cut to fit.
+
+*metrics*
+	Prints the same processes' figures in Prometheus's text format.
+
+*trace*
+	Records a running process and its devices, until *--seconds* have passed, the
+	process ends, or SIGINT, SIGTERM or SIGHUP arrives. Then writes _FILE_ as
+	*--trace* does. Several may record one process at once.
 
 # OPTIONS
 
@@ -175,6 +202,16 @@ Options may stand anywhere, also before the command, and *--* ends them. Only
 
 *--list*
 	Name the cases that would run. It opens no device.
+
+*-p*, *--pid* _PID_
+	The process to look at. It must have a device open.
+
+*--seconds* _N_
+	How long *trace* records, or the time over which *ps* (default 0.2) and *top*
+	(default 1) measure rates. Fractions are allowed.
+
+*--count* _N_
+	End *top* after _N_ reports.
 
 *--json*
 	Report as one JSON object. See *JSON*.
@@ -349,6 +386,29 @@ a terminal gets only the final report.
 	"skipped"), _seed_, _seconds_, _message_, _output_ and _device_report_. With
 	*--list* there is only _cases_, with _name_ and _destructive_.
 
+*ps*, *top*, *metrics*
+	_devices_: an array of objects with _pid_, _uid_, _user_, _command_, _device_ (its
+	number), _name_, _stale_, _taken_ns_, _state_ ("up", "restarting" or "down"),
+	_faults_, _restarts_, _refused_thunks_, _queue_count_, _depth_, _executed_,
+	_failed_, _busy_ns_, _rate_, _busy_, _memory_, _queues_ and _errors_. *top* prints
+	one such report after another.
+
+	_rate_ is in commands a second, and _busy_ is 1 for each queue that was never
+	idle. Both are null without two fresh reports, and so always for *metrics*.
+
+	_memory_ has _limit_, _reserved_, _lost_, _to_device_, _to_host_, _scopes_ (an
+	object with _shared_, _device_, _scratch_ and _host_) and _nodes_ (objects with
+	_node_ and _size_), in bytes.
+
+	_queues_: objects with _queue_, _capacity_, _depth_, _executed_, _busy_ns_, _rate_,
+	_busy_ and _running_ (a kernel, or null).
+
+	_errors_, the latest first: objects with _realtime_ns_, _queue_ (null for a
+	fault), _status_ and _message_.
+
+*trace*
+	_pid_, _file_, _seconds_, _events_, _dropped_events_ and _process_ended_.
+
 Errors are always text on standard error. In JSON, a byte that is not UTF-8
 becomes U+FFFD. In text, such bytes and control characters appear as \\xNN.
 
@@ -369,6 +429,9 @@ package finds it. Without that package, *source* the file.
 *ACCEL_WRAPPER*
 	A command to run the device under, such as "gdb --args". See
 	*accel_device_open*(3).
+
+*ACCEL_LOG*
+	The level of the library's log on standard error. See *accel_log_set*(3).
 
 # EXIT STATUS
 

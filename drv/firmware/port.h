@@ -49,6 +49,10 @@ bool fw_queue_sleep(struct fw_queue *queue);
 /* Tells the host that it need not ring. cpu is the host CPU that polls, or ACCEL_NO_CPU. */
 void fw_queue_awake(struct fw_queue *queue, uint32_t cpu);
 
+/* A poll has found nothing, at this time. For the queue's busy time, which reads no clock itself.
+ */
+void fw_queue_idle(struct fw_queue *queue, uint64_t now);
+
 /* Whether the latest command had ACCEL_COMMAND_STREAM. */
 bool fw_queue_streaming(const struct fw_queue *queue);
 

@@ -87,6 +87,23 @@ static enum fw_step conclude(struct fw_queue *queue, accel_status status)
 	return FW_RAN;
 }
 
+static void toggle_busy(struct fw_queue *queue)
+{
+	uint64_t *word = &queue->ring.header->busy;
+
+	queue->busy = !queue->busy;
+	accel_write_once(word, accel_busy_toggle(accel_read_once(word), queue->idle_at));
+}
+
+void fw_queue_idle(struct fw_queue *queue, uint64_t now)
+{
+	if (queue->resume && !queue->awaited)
+		return;
+	queue->idle_at = now;
+	if (queue->busy)
+		toggle_busy(queue);
+}
+
 static bool is_still_held(struct fw_queue *queue)
 {
 	/* Pairs with the host's release, and publishes what its last function wrote. */
@@ -119,6 +136,8 @@ enum fw_step fw_queue_step(struct fw_queue *queue)
 	if (fw_queue_cancelled(queue))
 		return conclude(queue, fw_fail(queue->frame.message, ACCEL_CANCELLED,
 					       "cancelled before it started"));
+	if (!queue->busy)
+		toggle_busy(queue);
 	accel_write_once(&queue->ring.header->executed, ++queue->executed);
 	fw_queue_show(queue,
 		      ACCEL_HEADER_OP(header) == ACCEL_OP_CALL ? ACCEL_HEADER_OBJECT(header) : 0);
@@ -163,6 +182,7 @@ bool fw_queue_sleep(struct fw_queue *queue)
 {
 	struct accel_ring_header *header = queue->ring.header;
 
+	fw_queue_idle(queue, port_clock_ns());
 	if (queue->resume || queue->held)
 		return park(queue);
 	accel_write_once(&header->sleeps, ++queue->sleeps);
@@ -178,6 +198,7 @@ void fw_queue_awake(struct fw_queue *queue, uint32_t cpu)
 {
 	accel_write_once(&queue->ring.header->device_cpu, cpu);
 	accel_write_once(&queue->ring.header->nap, 0);
+	fw_queue_idle(queue, port_clock_ns());
 }
 
 bool fw_queue_streaming(const struct fw_queue *queue)

@@ -39,6 +39,8 @@ struct fw_queue {
 	uint64_t executed;
 	uint64_t sleeps;
 	uint32_t starts;
+	bool busy;
+	uint64_t idle_at; /* the latest time that it was seen to have nothing to do */
 	uint64_t host_tickets[ACCEL_HOST_CHANNELS];
 	uint64_t signalled[ACCEL_LINE_COUNT];
 

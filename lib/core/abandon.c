@@ -17,6 +17,7 @@ static void refresh_rings(accel_queue *queue, uint64_t last)
 	accel_write_once(&header->executed, 0);
 	accel_write_once(&header->sleeps, 0);
 	accel_write_once(&header->running, 0);
+	accel_write_once(&header->busy, tally_busy_ns(queue) << 1);
 	for (size_t i = 0; i < ACCEL_HOST_CHANNELS; i++) {
 		accel_write_once(&header->host_requests[i].ticket, 0);
 		accel_write_once(&header->host_replies[i].seq, 0);

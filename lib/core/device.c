@@ -3,7 +3,9 @@
 #include "core/device.h"
 
 #include "core/desc.h"
+#include "core/log.h"
 #include "memory/buffer.h"
+#include "monitor/monitor.h"
 #include "profiler/collect.h"
 #include "thunk/module.h"
 #include "trace/file.h"
@@ -41,6 +43,7 @@ static void device_free(accel_device *device)
 	pthread_cond_destroy(&device->staging.returned);
 	pthread_cond_destroy(&device->executor.posted);
 	pthread_cond_destroy(&device->workers.posted);
+	pthread_mutex_destroy(&device->tally.lock);
 	pthread_mutex_destroy(&device->cause_lock);
 	pthread_mutex_destroy(&device->lock);
 	free(device);
@@ -215,6 +218,7 @@ static accel_device *device_new(const struct device_name *name, const struct pla
 	device->holds = 1;
 	pthread_mutex_init(&device->lock, NULL);
 	pthread_mutex_init(&device->cause_lock, NULL);
+	tally_init(&device->tally);
 	list_init(&device->requests);
 	list_init(&device->objects);
 	list_init(&device->sleepers);
@@ -280,6 +284,7 @@ static void shut_down(accel_device *device, uint64_t timeout)
 	device_unlock(device);
 	pthread_join(device->service, NULL);
 	collector_remove_device(device);
+	monitor_remove_device(device);
 
 	device_lock(device);
 	device_await(device, now_ns() + LAST_CALLBACKS_TIMEOUT, is_quiet, NULL);
@@ -291,6 +296,19 @@ static void shut_down(accel_device *device, uint64_t timeout)
 	workers_stop(device);
 	device_unlock(device);
 	device_drop(device, 1);
+}
+
+static void announce(accel_device *device)
+{
+	monitor_add_device(device);
+	log_say(ACCEL_LOG_INFO, "opened device %u, '%s': %s", device->number, device->name.text,
+		device->greeting.hello.description);
+	if (device->ring_error)
+		log_say(ACCEL_LOG_WARNING, "device '%s' uses plain system calls: %s",
+			device->name.text, device->io_reason);
+	log_say(ACCEL_LOG_DEBUG, "device %u: firmware %s, %u threads, spins %u ns, up to %llu MiB",
+		device->number, device->greeting.hello.firmware, device->greeting.hello.threads,
+		device->spin_ns, (unsigned long long)device->pools.limit >> 20);
 }
 
 accel_status accel_device_open(const char *name, const accel_device_options *options,
@@ -329,6 +347,7 @@ accel_status accel_device_open(const char *name, const accel_device_options *opt
 		shut_down(opened, 0);
 		goto failed;
 	}
+	announce(opened);
 	*device = opened;
 	return ACCEL_OK;
 failed:
@@ -337,8 +356,10 @@ failed:
 
 void accel_device_close(accel_device *device)
 {
-	if (device && !device_inherited(device))
-		shut_down(device, device->options.close_timeout_ns);
+	if (!device || device_inherited(device))
+		return;
+	log_say(ACCEL_LOG_INFO, "closing device %u, '%s'", device->number, device->name.text);
+	shut_down(device, device->options.close_timeout_ns);
 }
 
 accel_status accel_device_get_info(accel_device *device, accel_device_info *info)

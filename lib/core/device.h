@@ -18,6 +18,7 @@
 #include "memory/placement.h"
 #include "memory/pools.h"
 #include "memory/ranges.h"
+#include "monitor/tally.h"
 #include "profiler/source.h"
 #include "transport/clock.h"
 #include "transport/error.h"
@@ -74,6 +75,7 @@ struct accel_device {
 	accel_queue *queues[ACCEL_MAX_QUEUES];
 
 	struct source source; /* the collector's */
+	struct tally tally;
 
 	/* Needs no lock. It is large, so it stays clear of what the fast path reads. */
 	struct placement placement;

@@ -192,6 +192,7 @@ static void queue_release(struct usage *usage)
 
 	/* Its remaining watches are all due, and nobody will look at them after this. */
 	watch_flush(queue);
+	tally_retire_queue(queue);
 	list_remove(&queue->freed);
 	usage->device->queues[ACCEL_ID_INDEX(queue->object.id)] = NULL;
 	/* Its rings will not be made fresh again, so a restarted device must not get them. */

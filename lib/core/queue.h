@@ -98,6 +98,7 @@ struct accel_queue {
 	struct sighting sighting;
 	uint64_t executed_before; /* the device's latest fault */
 	uint64_t sleeps_before;
+	uint64_t busy_ns; /* as it was last reported */
 };
 
 static inline uint64_t queue_submitted(const accel_queue *queue)

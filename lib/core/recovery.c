@@ -161,6 +161,7 @@ void recovery_begin(accel_device *device, const struct ending *ending)
 	for_each_queue(device, loss_mark_unfinished);
 	loss_mark_memory(device, device->options.flags & ACCEL_DEVICE_LOSE_WRITABLE);
 	end_work(device, ACCEL_DEVICE_LOST, cause);
+	tally_error(&device->tally, 0, ACCEL_DEVICE_LOST, cause);
 	refresh_page(device);
 	atomic_store(&device->fault, NULL);
 

@@ -159,6 +159,13 @@ void queue_mark_cancelled(accel_queue *queue, uint64_t seq)
 	event_raise(queue->doorbell);
 }
 
+static void record_failure(accel_queue *queue, uint64_t seq, accel_status status,
+			   const char *message)
+{
+	history_fail(&queue->progress.history, seq, seq, status, message);
+	tally_error(&queue->object.device->tally, queue->number, status, message);
+}
+
 /* Takes in the completions of commands up to done. False if they make no sense. */
 static bool read_completions(accel_queue *queue, uint64_t done)
 {
@@ -182,8 +189,7 @@ static bool read_completions(accel_queue *queue, uint64_t done)
 		if (seq > done)
 			break;
 		if (status)
-			history_fail(history, seq, seq, accel_failure_code(status),
-				     completion->message);
+			record_failure(queue, seq, accel_failure_code(status), completion->message);
 		else
 			history_resume(history, seq);
 		last = seq;

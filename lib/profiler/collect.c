@@ -237,16 +237,13 @@ static accel_status start_thread(void)
 
 accel_status collector_start(accel_profiler *profiler)
 {
-	struct timespec real;
 	accel_status status;
 
 	lock();
 	status = shared.running ? ACCEL_OK : start_thread();
 	if (!status) {
-		clock_gettime(CLOCK_REALTIME, &real);
+		profiler->begin_realtime_ns = realtime_ns();
 		profiler->begin_ns = now_ns();
-		profiler->begin_realtime_ns =
-			(uint64_t)real.tv_sec * NS_PER_SECOND + (uint64_t)real.tv_nsec;
 		list_append(&shared.starting, &profiler->link);
 		shared.recording++;
 		tracing = true;

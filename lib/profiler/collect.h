@@ -16,6 +16,7 @@ struct accel_profiler {
 	unsigned generation;
 	uint64_t begin_ns;
 	uint64_t begin_realtime_ns;
+	uint64_t skew_ns;	 /* how far the clock of desc.pid is ahead */
 	_Atomic uint64_t end_ns; /* 0 until it is asked to stop */
 	_Atomic uint64_t event_count;
 	_Atomic uint64_t dropped;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "core/desc.h"
 #include "core/device.h"
-#include "profiler/collect.h"
+#include "profiler/follow.h"
 
 #include <inttypes.h>
 
@@ -47,7 +47,7 @@ accel_status accel_profiler_start(const accel_profiler_desc *desc, accel_profile
 	status = DESC_READ(accel_profiler_desc, &made->desc, desc);
 	made->desc.max_events = made->desc.max_events ?: DEFAULT_MAX_EVENTS;
 	if (!status)
-		status = collector_start(made);
+		status = made->desc.pid ? follow_start(made) : collector_start(made);
 	if (status)
 		free(made);
 	else
@@ -68,7 +68,9 @@ static accel_status check(const accel_profiler *profiler)
 
 accel_status accel_profiler_stop(accel_profiler *profiler)
 {
-	return check(profiler) ?: collector_stop(profiler);
+	return check(profiler)
+		       ?: profiler->desc.pid ? follow_stop(profiler)
+					     : collector_stop(profiler);
 }
 
 void accel_profiler_destroy(accel_profiler *profiler)
@@ -86,7 +88,8 @@ accel_status accel_profiler_get_info(accel_profiler *profiler, accel_profiler_in
 				     .event_count = profiler->event_count,
 				     .dropped = profiler->dropped, .begin_ns = profiler->begin_ns,
 				     .end_ns = profiler->stopped ? profiler->end_ns : 0,
-				     .begin_realtime_ns = profiler->begin_realtime_ns);
+				     .begin_realtime_ns = profiler->begin_realtime_ns,
+				     .pid = profiler->desc.pid ?: getpid());
 }
 
 accel_status accel_profiler_get_event(const accel_profiler *profiler, uint64_t index,

@@ -46,8 +46,8 @@ static const char *keep_name(struct store *store, const char *name)
 
 bool store_add(struct store *store, const accel_trace_event *event)
 {
-	const char *name =
-		event->kind == ACCEL_TRACE_RANGE ? keep_name(store, event->name) : event->name;
+	bool lasts = event->kind != ACCEL_TRACE_RANGE && !store->copies_names;
+	const char *name = lasts ? event->name : keep_name(store, event->name);
 	accel_trace_event *kept;
 
 	if (!name || (store->count == store->pages.count * PAGE_EVENTS && !add_page(store)))

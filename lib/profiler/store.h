@@ -10,9 +10,10 @@
 #define RECENT_NAMES 256
 
 struct store {
+	bool copies_names; /* of every kind, and not just of ranges */
 	uint64_t count;
 	ARRAY_OF(void *) pages;		  /* so that growing copies nothing */
-	ARRAY_OF(char *) names;		  /* of ranges */
+	ARRAY_OF(char *) names;		  /* the copies */
 	const char *recent[RECENT_NAMES]; /* by hash: a name that comes again is kept once */
 };
 

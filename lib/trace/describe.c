@@ -4,6 +4,7 @@
 #include "transport/sysfile.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 const char *const detail_names[DETAIL_END] = {
 	[DETAIL_KIND] = "kind",		  [DETAIL_SUBMIT_ID] = "submit_id",
@@ -44,12 +45,16 @@ const char *describe_group(uint32_t group, char title[static TITLE_SIZE])
 }
 
 /* To be freed. NULL if the thread has gone. */
-static char *thread_name(uint32_t thread)
+static char *thread_name(int64_t pid, uint32_t thread)
 {
-	char folder[32];
+	char folder[64];
 	char *name;
 
-	snprintf(folder, sizeof(folder), "/proc/self/task/%" PRIu32, thread);
+	/* /proc may belong to a namespace in which our pid is another. */
+	if (pid == getpid())
+		snprintf(folder, sizeof(folder), "/proc/self/task/%" PRIu32, thread);
+	else
+		snprintf(folder, sizeof(folder), "/proc/%" PRId64 "/task/%" PRIu32, pid, thread);
 	name = sysfile_read(folder, "comm");
 	if (name && *name)
 		name[strlen(name) - 1] = '\0';
@@ -57,10 +62,12 @@ static char *thread_name(uint32_t thread)
 }
 
 /* Our own word comes first, because viewers treat some beginnings specially. */
-const char *describe_row(const struct row *row, char title[static TITLE_SIZE])
+const char *describe_row(const struct timeline *timeline, const struct row *row,
+			 char title[static TITLE_SIZE])
 {
 	const struct span *span = row->spans;
-	char *name = span->group || span->level ? NULL : thread_name(span->owner);
+	int64_t pid = timeline->recording.info.pid;
+	char *name = span->group || span->level ? NULL : thread_name(pid, span->owner);
 	int used = snprintf(title, TITLE_SIZE, "%s %" PRIu32, span->group ? "queue" : "thread",
 			    span->owner);
 	size_t room = TITLE_SIZE - (size_t)used;

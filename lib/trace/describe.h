@@ -33,7 +33,8 @@ size_t describe_event(const accel_trace_event *event, struct detail details[stat
 
 /* These return title. A row's may hold any bytes. */
 const char *describe_group(uint32_t group, char title[static TITLE_SIZE]);
-const char *describe_row(const struct row *row, char title[static TITLE_SIZE]);
+const char *describe_row(const struct timeline *timeline, const struct row *row,
+			 char title[static TITLE_SIZE]);
 const char *describe_dropped(uint64_t dropped, char title[static TITLE_SIZE]);
 
 #endif

@@ -100,7 +100,7 @@ static void put_thread(struct json *json, const struct row *row)
 	char title[TITLE_SIZE];
 
 	begin_event(json, ",\n{\"ph\":\"M\",\"name\":\"thread_name\"", row);
-	put_string(json, ",\"args\":{\"name\":", describe_row(row, title));
+	put_string(json, ",\"args\":{\"name\":", describe_row(json->timeline, row, title));
 	begin_event(json, "}},\n{\"ph\":\"M\",\"name\":\"thread_sort_index\"", row);
 	put_number(json, ",\"args\":{\"sort_index\":", row_number(json, row));
 	put(json, "}}");
@@ -219,7 +219,7 @@ static void put_dropped(struct json *json, const accel_profiler_info *info)
 accel_status json_encode(const struct timeline *timeline, struct sink *sink)
 {
 	const accel_profiler_info *info = &timeline->recording.info;
-	struct json json = { timeline, sink, (uint64_t)getpid() };
+	struct json json = { timeline, sink, (uint64_t)info->pid };
 	accel_status status = ACCEL_OK;
 	uint32_t group = 0;
 

@@ -193,7 +193,7 @@ static void put_line(struct xspace *x, size_t number)
 	uint64_t start = x->size;
 
 	if (x->dry)
-		describe_row(row, line->title);
+		describe_row(x->timeline, row, line->title);
 	else
 		put_key_and_size(x, LINE_KEY, line->size);
 	head.id = (int64_t)number + 1;

@@ -73,6 +73,7 @@ void bench_program_branches(void);
 void bench_program_load(void);
 void bench_threads(void);
 void bench_profiler(void);
+void bench_watched(void);
 void bench_staging(void);
 void bench_huge_copy(void);
 void bench_buffers(void);

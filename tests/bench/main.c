@@ -17,6 +17,7 @@ static const struct {
 	{ "graph-build", bench_graph_build },
 	{ "threads", bench_threads },
 	{ "profiler", bench_profiler },
+	{ "watched", bench_watched },
 	{ "program-branches", bench_program_branches },
 	{ "program-load", bench_program_load },
 	{ "staging", bench_staging },

@@ -76,7 +76,12 @@ static void begin(void)
 
 TEST_IN_CHILD(structs, those_that_are_filled_in_end_at_their_size)
 {
+	accel_stats *stats;
+
 	begin();
+	CHECK_OK(accel_stats_take(ACCEL_STATS_SELF, &stats));
+	CHECK_WRITES(accel_device_stats, accel_stats_get_device(stats, 0, it));
+	CHECK_WRITES(accel_queue_stats, accel_stats_get_queue(stats, 0, it));
 	CHECK_WRITES(accel_device_entry, accel_device_list(0, it));
 	CHECK_WRITES(accel_device_info, accel_device_get_info(f.device, it));
 	CHECK_WRITES(accel_memory_info, accel_device_get_memory(f.device, it));

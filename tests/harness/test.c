@@ -89,9 +89,8 @@ void test_status(const char *file, int line, const char *what, accel_status got,
 	test_contains(file, line, accel_error_message(), part ?: "");
 }
 
-void test_in_child(void (*fn)(void))
+pid_t test_start_child(void (*fn)(void))
 {
-	int status = 0;
 	pid_t pid = fork();
 
 	CHECK(pid >= 0);
@@ -101,6 +100,14 @@ void test_in_child(void (*fn)(void))
 		fn();
 		_exit(0);
 	}
+	return pid;
+}
+
+void test_in_child(void (*fn)(void))
+{
+	pid_t pid = test_start_child(fn);
+	int status = 0;
+
 	while (waitpid(pid, &status, 0) < 0)
 		CHECK_EQ(errno, EINTR);
 	if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_SKIPPED)

@@ -7,6 +7,7 @@
 #define HARNESS_TEST_H
 
 #include <accel/accel.h>
+#include <sys/types.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -50,6 +51,9 @@ __attribute__((noreturn)) void test_skip(const char *reason);
 
 /* Runs fn in a forked child, where the checks and test_skip() work too. */
 void test_in_child(void (*fn)(void));
+
+/* The same, but the caller reaps it. */
+pid_t test_start_child(void (*fn)(void));
 
 /* The same sequence in every run of a test, unless $TEST_SEED changes it. */
 uint64_t test_random(void);

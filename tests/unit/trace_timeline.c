@@ -2,6 +2,8 @@
 /* Which row each event gets. */
 #include "trace.h"
 
+#include <unistd.h>
+
 #define BAD "\xef\xbf\xbd"
 #define KEPT(text)         \
 	{                  \
@@ -32,7 +34,8 @@ struct timeline timeline_of(const accel_trace_event *events, size_t count, uint6
 		.info = { .event_count = count,
 			  .dropped = dropped,
 			  .begin_ns = ORIGIN,
-			  .end_ns = ORIGIN + ACCEL_SECOND },
+			  .end_ns = ORIGIN + ACCEL_SECOND,
+			  .pid = getpid() },
 		.get = get,
 		.context = events,
 	};

@@ -22,9 +22,13 @@ extern const struct command bench_command;
 extern const struct command doctor_command;
 extern const struct command info_command;
 extern const struct command list_command;
+extern const struct command metrics_command;
 extern const struct command opt_command;
+extern const struct command ps_command;
 extern const struct command run_command;
+extern const struct command top_command;
 extern const struct command topo_command;
+extern const struct command trace_command;
 extern const struct command validate_command;
 
 #endif

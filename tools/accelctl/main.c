@@ -9,8 +9,10 @@
 #include <unistd.h>
 
 static const struct command *const commands[] = {
-	&list_command, &info_command,	  &run_command,	   &opt_command, &bench_command,
-	&topo_command, &validate_command, &doctor_command, NULL,
+	&list_command,	&info_command, &run_command,	  &opt_command,
+	&bench_command, &topo_command, &validate_command, &doctor_command,
+	&ps_command,	&top_command,  &metrics_command,  &trace_command,
+	NULL,
 };
 
 static void print_tool_help(void)

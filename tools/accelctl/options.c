@@ -47,6 +47,9 @@ static const struct spec {
 	[OPTION_REQUIRE] = { "require", 0, "CAP", "fail if the device lacks this capability",
 			     true },
 	[OPTION_LIST] = { "list", 0, NULL, "name the cases, and run none" },
+	[OPTION_PID] = { "pid", 'p', "PID", "look at this process" },
+	[OPTION_SECONDS] = { "seconds", 0, "N", "measure for this long" },
+	[OPTION_ROUNDS] = { "count", 0, "N", "stop after N reports" },
 	[OPTION_JSON] = { "json", 0, NULL, "report in JSON" },
 	[OPTION_HELP] = { "help", 'h', NULL, "print help" },
 	[OPTION_VERSION] = { "version", 0, NULL, "print the version" },
@@ -56,13 +59,13 @@ static const struct spec {
 #define CODE_OPERAND 1
 #define CODE_LONG 256
 
-static int parse_repeat(const char *text, uint64_t *count)
+static int parse_count(const struct spec *spec, const char *text, uint64_t *count)
 {
 	char *end;
 
 	*count = strtoull(text, &end, 10);
 	if (!isdigit((unsigned char)*text) || *end || !*count || *count > MAX_REPEAT)
-		return print_usage_error("--repeat takes a count from 1 to %d, not '%s'",
+		return print_usage_error("--%s takes a count from 1 to %d, not '%s'", spec->name,
 					 MAX_REPEAT, text);
 	return 0;
 }
@@ -78,15 +81,26 @@ static int parse_seed(const char *text, uint64_t *seed)
 	return 0;
 }
 
-static int parse_timeout(const char *text, uint64_t *timeout_ns)
+static int parse_seconds(const struct spec *spec, const char *text, uint64_t *time_ns)
 {
 	char *end;
 	double ns = strtod(text, &end) * 1e9;
 
 	if (*end || !(ns > 0))
-		return print_usage_error("--timeout takes a number of seconds above 0, not '%s'",
-					 text);
-	*timeout_ns = ns >= 0x1p63 ? ACCEL_FOREVER : (uint64_t)ns ?: 1;
+		return print_usage_error("--%s takes a number of seconds above 0, not '%s'",
+					 spec->name, text);
+	*time_ns = ns >= 0x1p63 ? ACCEL_FOREVER : (uint64_t)ns ?: 1;
+	return 0;
+}
+
+static int parse_pid(const char *text, int32_t *pid)
+{
+	char *end;
+	unsigned long long value = strtoull(text, &end, 10);
+
+	if (!isdigit((unsigned char)*text) || *end || !value || value > INT32_MAX)
+		return print_usage_error("--pid takes a process id, not '%s'", text);
+	*pid = (int32_t)value;
 	return 0;
 }
 
@@ -96,6 +110,30 @@ static int parse_api_version(const char *text, uint32_t *version)
 		return print_usage_error("--api-version takes 1, 2, 3 or 4, not '%s'", text);
 	*version = (uint32_t)(text[0] - '0');
 	return 0;
+}
+
+static int set_number(struct options *options, enum option_id id, const char *value)
+{
+	const struct spec *spec = &specs[id];
+
+	switch (id) {
+	case OPTION_API_VERSION:
+		return parse_api_version(value, &options->api_version);
+	case OPTION_REPEAT:
+		return parse_count(spec, value, &options->repeat);
+	case OPTION_TIMEOUT:
+		return parse_seconds(spec, value, &options->timeout_ns);
+	case OPTION_SEED:
+		return parse_seed(value, &options->seed);
+	case OPTION_PID:
+		return parse_pid(value, &options->pid);
+	case OPTION_SECONDS:
+		return parse_seconds(spec, value, &options->seconds_ns);
+	case OPTION_ROUNDS:
+		return parse_count(spec, value, &options->rounds);
+	default:
+		return 0;
+	}
 }
 
 static int set_option(struct options *options, enum option_id id, const char *value)
@@ -126,8 +164,6 @@ static int set_option(struct options *options, enum option_id id, const char *va
 	case OPTION_CONFIG_FILE:
 		options->config_file = value;
 		break;
-	case OPTION_API_VERSION:
-		return parse_api_version(value, &options->api_version);
 	case OPTION_RESULT:
 		options->results.at[options->results.count++] = value;
 		break;
@@ -137,10 +173,6 @@ static int set_option(struct options *options, enum option_id id, const char *va
 	case OPTION_THREAD:
 		options->threads.at[options->threads.count++] = value;
 		break;
-	case OPTION_REPEAT:
-		return parse_repeat(value, &options->repeat);
-	case OPTION_TIMEOUT:
-		return parse_timeout(value, &options->timeout_ns);
 	case OPTION_TRACE:
 		options->trace = value;
 		break;
@@ -150,8 +182,6 @@ static int set_option(struct options *options, enum option_id id, const char *va
 	case OPTION_REQUIRE:
 		options->required.at[options->required.count++] = value;
 		break;
-	case OPTION_SEED:
-		return parse_seed(value, &options->seed);
 	case OPTION_JUNIT:
 		options->junit = value;
 		break;
@@ -159,7 +189,7 @@ static int set_option(struct options *options, enum option_id id, const char *va
 		options->json = true;
 		break;
 	default:
-		break;
+		return set_number(options, id, value);
 	}
 	return 0;
 }

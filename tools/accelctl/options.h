@@ -28,6 +28,9 @@ enum option_id {
 	OPTION_DESTRUCTIVE,
 	OPTION_REQUIRE,
 	OPTION_LIST,
+	OPTION_PID,
+	OPTION_SECONDS,
+	OPTION_ROUNDS,
 	OPTION_JSON,
 	OPTION_HELP,
 	OPTION_VERSION,
@@ -77,6 +80,9 @@ struct options {
 	struct words required;
 	uint64_t seed;
 	const char *junit;
+	int32_t pid; /* these three are 0 unless given */
+	uint64_t seconds_ns;
+	uint64_t rounds;
 	bool json;
 };
 

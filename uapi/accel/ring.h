@@ -164,7 +164,8 @@ struct accel_ring_header {
 	 * that it calls, or 0. Of nodes that run side by side it names one, until that has ended.
 	 */
 	uint64_t running;
-	uint8_t reserved3[104];
+	uint64_t busy; /* see accel_busy_ns(); a restarted device goes on from what it finds */
+	uint8_t reserved3[96];
 
 	/* The device asks for one step at a time on a channel, and then raises the service line. */
 	struct accel_host_request host_requests[ACCEL_HOST_CHANNELS];
@@ -173,6 +174,24 @@ struct accel_ring_header {
 	struct accel_completion host_replies[ACCEL_HOST_CHANNELS];
 };
 ACCEL_ASSERT_SIZE(struct accel_ring_header, 4864);
+
+/*
+ * The time that a queue has had a command under way, in one word that changes only when it turns
+ * busy or idle. Above this bit it holds that time, or while the bit is set the clock less that
+ * time.
+ */
+#define ACCEL_BUSY_NOW UINT64_C(1)
+
+static inline uint64_t accel_busy_ns(uint64_t word, uint64_t now)
+{
+	return word & ACCEL_BUSY_NOW ? now - (word >> 1) : word >> 1;
+}
+
+/* From idle to busy, or back. */
+static inline uint64_t accel_busy_toggle(uint64_t word, uint64_t now)
+{
+	return (now - (word >> 1)) << 1 | (~word & ACCEL_BUSY_NOW);
+}
 
 /* One side's view of that memory. */
 struct accel_ring {

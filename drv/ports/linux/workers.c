@@ -82,6 +82,7 @@ static enum fw_step poll_ring(struct port_queue *queue)
 
 		uint64_t now = port_clock_ns();
 
+		fw_queue_idle(queue->queue, now);
 		if (!start) {
 			/* Here it would only keep the host from submitting. */
 			if (!leave_cpu(fw_queue_host_cpu(queue->queue)))

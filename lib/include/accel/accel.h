@@ -22,6 +22,7 @@
 #include <accel/program.h>
 #include <accel/queue.h>
 #include <accel/shape.h>
+#include <accel/stats.h>
 #include <accel/thunk.h>
 #include <accel/trace_file.h>
 #include <accel/transfer.h>

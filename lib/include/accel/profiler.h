@@ -59,6 +59,12 @@ typedef struct accel_profiler_desc {
 	 */
 	accel_trace_fn *fn;
 	void *context;
+	/*
+	 * If set, it records that process, which must have a device open. Then fn has a thread of
+	 * its own, and the profiler stops by itself when the process ends or closes its last
+	 * device.
+	 */
+	int64_t pid;
 } accel_profiler_desc;
 
 typedef struct accel_profiler_info {
@@ -68,6 +74,7 @@ typedef struct accel_profiler_info {
 	uint64_t begin_ns;
 	uint64_t end_ns;	    /* 0 while it runs */
 	uint64_t begin_realtime_ns; /* begin_ns on CLOCK_REALTIME */
+	int64_t pid;		    /* of the process that it records */
 } accel_profiler_info;
 
 /* desc may be NULL. It records the work that is submitted from now on. */
