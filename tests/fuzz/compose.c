@@ -95,27 +95,41 @@ static void compose_shape(struct input *in, accel_shape *shape, const accel_shap
 		*shape = *before;
 		return;
 	}
-	*shape = (accel_shape){ ACCEL_F32, choice % 4 };
+	*shape = (accel_shape){ ACCEL_F32, (choice + 2) % 4 };
 	if (choice & 0x40)
 		shape->dtype = take_byte(in) % ACCEL_DTYPE_LIMIT;
 	else if (before)
 		shape->dtype = before->dtype;
-	put_values(in, (uint64_t *)shape->dims, shape->rank);
+	for (uint32_t i = 0; i < shape->rank; i++) {
+		uint64_t value = take_value(in);
+
+		shape->dims[i] = (int64_t)(value < 8 ? value ^ 4 : value);
+	}
 }
 
-static size_t compose_attrs(struct input *in, void *blob)
+/* Mostly those that suit the target. */
+static const char *choose_config(struct input *in, const char *target)
 {
-	static const char *const texts[] = {
-		"",
-		"",
-		"{eps = 1.0e-5 : f32}",
-		"{narrow = true}",
-		"{dimensions = array<i64: 1, 0>}",
-		"{dimensions = array<i64: 1>}",
-		"{dimensions = array<i64: 2, 3>, from = \"{0,1}\", to = \"{1,0:T(2,2)}\"}",
-		"{a = {b = {}, c = \"text\"}, dimensions = 7 : i8}",
+	static const char *const configs[][2] = {
+		{ "rms_norm", "{eps = 1.0e-5 : f32}" },
+		{ "matmul", "{narrow = false}" },
+		{ "transpose", "{dimensions = array<i64: 1, 0>}" },
+		{ "broadcast", "{dimensions = array<i64: 0, 1>}" },
+		{ "relayout",
+		  "{dimensions = array<i64: 2, 2>, from = \"{0,1}\", to = \"{1,0:T(2,2)}\"}" },
+		{ "touch", "{a = {b = {}, c = \"text\"}, dimensions = 7 : i8}" },
 	};
-	const char *text = texts[take_byte(in) % ARRAY_SIZE(texts)];
+	uint8_t choice = take_byte(in);
+
+	for (size_t i = 0; i < ARRAY_SIZE(configs); i++) {
+		if (choice < 0xe0 ? !strcmp(target, configs[i][0]) : choice % 8 == i)
+			return configs[i][1];
+	}
+	return "";
+}
+
+static size_t compose_attrs(struct input *in, const char *text, void *blob)
+{
 	accel_attrs *attrs;
 	size_t size;
 
@@ -131,20 +145,22 @@ static size_t compose_thunk(struct input *in, struct fw *fw, struct accel_reques
 {
 	uint8_t choice = take_byte(in);
 	const struct fw_module *module = fw_table_find(&fw->tables[FW_MODULE], ID(choice & 1));
-	const char *target =
-		module ? module->kernels[take_byte(in) % module->kernel_count].name : "";
+	const accel_kernel *kernel = module ? &module->kernels[take_byte(in) % module->kernel_count]
+					    : &(accel_kernel){ "" };
+	const char *target = kernel->name;
 	uint32_t count;
 	char *attrs;
 
 	request->thunk.module = ID(choice & 1);
 	request->thunk.flags = choice >> 1 & ACCEL_THUNK_INFER_RESULTS;
-	request->thunk.arg_count = (choice >> 2) % 3;
+	request->thunk.arg_count =
+		choice < 0xa0 ? 1 + !!strchr(kernel->signature ?: "", ',') : choice % 4u;
 	request->thunk.result_count = choice < 0xc0 ? 1 : choice % 3;
 	count = request->thunk.arg_count + request->thunk.result_count;
 	for (uint32_t i = 0; i < count; i++)
 		compose_shape(in, &shapes[i], i ? &shapes[i - 1] : NULL);
 	attrs = (char *)&shapes[count];
-	request->thunk.config_size = (uint32_t)compose_attrs(in, attrs);
+	request->thunk.config_size = (uint32_t)compose_attrs(in, choose_config(in, target), attrs);
 	return (size_t)(stpcpy(attrs + request->thunk.config_size, target) + 1 - (char *)shapes);
 }
 

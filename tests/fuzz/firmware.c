@@ -19,6 +19,13 @@ static const uint32_t destroy_ops[FW_KIND_COUNT] = {
 	[FW_ARENA] = ACCEL_REQUEST_ARENA_UNMAP,
 };
 
+/* Each input frees much memory, and holding it all back would mean faulting new pages in. */
+const char *__asan_default_options(void);
+const char *__asan_default_options(void)
+{
+	return "quarantine_size_mb=8:allocator_release_to_os_interval_ms=-1";
+}
+
 static struct fw_queue *queue_at(struct fw *fw, uint32_t index)
 {
 	return fw_table_find(&fw->tables[FW_QUEUE], ID(index % OBJECTS));
@@ -134,8 +141,8 @@ static void act(struct fw *fw, struct input *in)
 		fuzz_port.fail_in = index;
 }
 
-/* Every arena, both modules, two queues and a thunk. */
-static struct fw *start(void)
+/* Every arena, both modules, two queues, and thunks of the port's kernels and of a built-in one. */
+static struct fw *start(uint8_t builtin)
 {
 	struct accel_request hello = { ACCEL_REQUEST_HELLO, .hello.protocol = ACCEL_PROTOCOL };
 	struct input none = { 0 };
@@ -149,14 +156,16 @@ static struct fw *start(void)
 		REQUIRE(!create(fw, &none, FW_ARENA, i));
 	for (uint32_t i = 0; i < 2; i++)
 		REQUIRE(!create(fw, &none, FW_MODULE, i) && !create(fw, &none, FW_QUEUE, i));
-	REQUIRE(!create(fw, &none, FW_THUNK, 0));
+	for (uint8_t i = 0; i < 2; i++)
+		REQUIRE(!create(fw, &(struct input){ (uint8_t[]){ 0, i }, 2 }, FW_THUNK, i));
+	create(fw, &(struct input){ (uint8_t[]){ 1, builtin }, 2 }, FW_THUNK, 2);
 	return fw;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct input in = { data, size };
-	struct fw *fw = start();
+	struct fw *fw = start(take_byte(&in));
 
 	while (in.left)
 		act(fw, &in);

@@ -13,7 +13,7 @@ $(FUZZ)/attrs: $(call fuzzed,lib/thunk/attrs*.c lib/thunk/excerpt.c drv/firmware
 $(FUZZ)/hlo: $(call fuzzed,lib/program/hlo*.c lib/program/pass*.c lib/thunk/excerpt.c)
 $(FUZZ)/layout: $(call fuzzed,lib/thunk/shape.c lib/memory/layout.c \
 	$(patsubst %,drv/common/%.c,box indexing layout reorder))
-$(FUZZ)/name: $(call fuzzed,lib/core/name.c lib/core/text.c)
+$(FUZZ)/name: $(call fuzzed,lib/core/name.c lib/debug/inject.c lib/core/text.c)
 $(FUZZ)/npy: $(call fuzzed,tools/accelctl/npy_*.c)
 # Not table.c, whose sweep at the end of each input would take most of the time.
 $(FUZZ)/firmware: $(call fuzzed,$(filter-out %/table.c,$(wildcard drv/firmware/*.c)) \

@@ -11,7 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (*text && !refused(name_parse(text, &(accel_device_options){ 0 }, &name))) {
 		REQUIRE(!strcmp(name.text, text));
 		REQUIRE(!strncmp(text, name.ops->name, strlen(name.ops->name)));
-		REQUIRE(name.memory_limit <= INT64_MAX);
+		REQUIRE(name.options.memory_limit <= INT64_MAX);
 	}
 	free(text);
 	return 0;
