@@ -17,6 +17,9 @@
 /* A device that lasts this long starts afresh. */
 #define CALM (10 * ACCEL_SECOND)
 
+/* Restarts that are given up for lack of resources, before what does not fit is refused. */
+#define MAX_SHORTAGES 3
+
 static void for_each_queue(accel_device *device, void (*fn)(accel_queue *queue))
 {
 	for (uint32_t i = 0; i < device->ids[OBJECT_QUEUE].issued; i++) {
@@ -31,6 +34,7 @@ static void count_answer(accel_device *device)
 		return;
 	device->recovery.state = ACCEL_HEALTH_UP;
 	device->recovery.restarts++;
+	device->recovery.shortages = 0;
 	for_each_queue(device, queue_let_start);
 	device_wake_sleepers(device);
 }
@@ -55,6 +59,13 @@ static void greeted_again(struct request *request, struct accel_reply *reply)
 	count_answer(device);
 }
 
+/* A refusal is for good, and a shortage may pass. After one, what follows fails too. */
+static bool deserves_another_try(accel_device *device, accel_status status)
+{
+	return atomic_load(&device->fault) ||
+	       (status == ACCEL_RESOURCE_EXHAUSTED && device->recovery.shortages++ < MAX_SHORTAGES);
+}
+
 static void created_again(struct request *request, struct accel_reply *reply)
 {
 	struct object *object = container_of(request, struct object, create);
@@ -63,7 +74,8 @@ static void created_again(struct request *request, struct accel_reply *reply)
 
 	if (!reply)
 		return;
-	if (reply->status && (kind == OBJECT_ARENA || kind == OBJECT_QUEUE)) {
+	if (reply->status && (kind == OBJECT_ARENA || kind == OBJECT_QUEUE ||
+			      deserves_another_try(object->device, reply->status))) {
 		recovery_give_up(object->device, reply->message);
 	} else if (reply->status) {
 		snprintf(why, sizeof(why), "one of the device's %s did not survive a restart: %s",

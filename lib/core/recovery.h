@@ -8,10 +8,11 @@
 #include <accel/health.h>
 
 struct recovery {
-	uint32_t state;	 /* ACCEL_HEALTH_* */
-	bool possible;	 /* the device has worked once */
-	bool wanted;	 /* the coming fault is accel_device_restart()'s */
-	uint32_t streak; /* faults in quick succession */
+	uint32_t state;	    /* ACCEL_HEALTH_* */
+	bool possible;	    /* the device has worked once */
+	bool wanted;	    /* the coming fault is accel_device_restart()'s */
+	uint32_t streak;    /* faults in quick succession */
+	uint32_t shortages; /* restarts in a row that lacked the resources for an object */
 	uint32_t refused_thunks;
 	uint64_t faults;
 	uint64_t restarts;

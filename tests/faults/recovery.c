@@ -234,7 +234,7 @@ TEST(recovery, refuses_a_thunk_that_keeps_crashing_and_no_other)
 	fixture_close(&f);
 }
 
-static void spoil_instantiate(mode_t mode, const char *why)
+static void spoil_instantiate(mode_t mode, int faults, const char *why)
 {
 	accel_thunk *spoilt;
 	accel_thunk *sound;
@@ -251,6 +251,7 @@ static void spoil_instantiate(mode_t mode, const char *why)
 	EVENTUALLY(health_of(f.device).state == ACCEL_HEALTH_UP);
 	CHECK_FAILS(accel_submit(f.queue, spoilt, BUFFERS(f.buffers[0], f.buffers[1]), NULL),
 		    ACCEL_FAILED_PRECONDITION, why);
+	CHECK_EQ(health_of(f.device).faults, faults);
 	check_times(&f, sound, 2);
 	CHECK(!unlink(test_path("flag")));
 	fixture_close(&f);
@@ -258,8 +259,9 @@ static void spoil_instantiate(mode_t mode, const char *why)
 
 TEST(recovery, goes_on_without_a_thunk_that_cannot_be_made_again)
 {
-	spoil_instantiate(0600, "did not survive a restart: kernel 'times': not today");
-	spoil_instantiate(0700, "has caused 3 faults");
+	spoil_instantiate(0600, 1, "did not survive a restart: kernel 'times': not today");
+	spoil_instantiate(01600, 4, "did not survive a restart: kernel 'times': not today");
+	spoil_instantiate(0700, 4, "has caused 3 faults");
 }
 
 /* Context: [entered, may leave]. */

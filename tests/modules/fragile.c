@@ -2,20 +2,27 @@
 /* Kernels that work until they are told not to. */
 #include <accel/kernel.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static char *volatile wild = (char *)0x40;
 
-/* With `unless`, it goes wrong if that file exists: by a crash if the file is executable. */
+/*
+ * With `unless`, it goes wrong if that file exists: by a crash if the file is executable, and for
+ * lack of resources if it is sticky.
+ */
 static accel_status make_factor(const accel_call *call, void **state)
 {
 	const accel_attr *unless = accel_call_attr(call, call->attrs, "unless");
+	struct stat file;
 	int64_t *factor;
 
 	if (unless && !access(unless->data, X_OK))
 		*wild = 1;
-	if (unless && !access(unless->data, F_OK))
-		return accel_call_fail(call, ACCEL_UNAVAILABLE, "not today");
+	if (unless && !stat(unless->data, &file))
+		return accel_call_fail(
+			call, file.st_mode & S_ISVTX ? ACCEL_RESOURCE_EXHAUSTED : ACCEL_UNAVAILABLE,
+			"not today");
 	factor = malloc(sizeof(*factor));
 	if (!factor)
 		return ACCEL_RESOURCE_EXHAUSTED;
