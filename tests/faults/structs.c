@@ -85,6 +85,7 @@ TEST_IN_CHILD(structs, those_that_are_filled_in_end_at_their_size)
 	CHECK_WRITES(accel_device_entry, accel_device_list(0, it));
 	CHECK_WRITES(accel_device_info, accel_device_get_info(f.device, it));
 	CHECK_WRITES(accel_memory_info, accel_device_get_memory(f.device, it));
+	CHECK_WRITES(accel_health, accel_device_get_health(f.device, it));
 	CHECK_WRITES(accel_placement, accel_device_get_placement(f.device, it));
 	CHECK_WRITES(accel_numa_node, accel_numa_list(0, it));
 	CHECK_WRITES(accel_residency, accel_numa_locate_staging(f.device, it));

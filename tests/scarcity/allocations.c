@@ -45,6 +45,11 @@ TEST_IN_HALVES(allocations, of_the_host)
 	CHECK(fail_each((struct session){ FULL_DEVICE, cue_the_host() }) >= 25);
 }
 
+TEST_IN_HALVES(allocations, of_the_host_in_a_restart)
+{
+	fail_each((struct session){ FULL_DEVICE, cue_the_host(), RESTART_ONWARD });
+}
+
 /* Sessions reuse old records, so they never get to this. */
 TEST_IN_CHILD(allocations, of_a_first_buffers_record)
 {
@@ -94,5 +99,10 @@ static struct cue *cue_the_device(void)
 TEST_IN_HALVES(allocations, of_the_device)
 {
 	CHECK(fail_each((struct session){ FULL_DEVICE, cue_the_device() }) >= 15);
+}
+
+TEST_IN_HALVES(allocations, of_the_device_in_a_restart)
+{
+	CHECK(fail_each((struct session){ FULL_DEVICE, cue_the_device(), RESTART }) >= 15);
 }
 #endif

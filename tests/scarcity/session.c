@@ -3,8 +3,10 @@
 
 #include "faults/system.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Above what a write copies at once, so that it needs staging where memory is discrete. */
 #define LARGE (128 << 10)
@@ -165,7 +167,7 @@ static accel_status work(struct objects *o)
 static accel_status restart(struct objects *o)
 {
 	o->session->cue->armed = true;
-	return ACCEL_OK;
+	return accel_device_restart(o->device);
 }
 
 /* The last is the device's loader, which gives its reason on standard error. */
@@ -199,14 +201,35 @@ static void take(struct objects *o, accel_status (*step)(struct objects *o))
 		judge_error(o, status, accel_error_message());
 }
 
+/* Not that of its own program, which it has if the library took the file to have been replaced. */
+static size_t count_device_fds(pid_t pid)
+{
+	size_t count = 0;
+
+	for (int fd = 0; fd < 64; fd++) {
+		char target[PATH_MAX] = "";
+		char path[64];
+
+		snprintf(path, sizeof(path), "/proc/%d/fd/%d", pid, fd);
+		count += readlink(path, target, sizeof(target) - 1) > 0 &&
+			 !strstr(target, "/accel-soft");
+	}
+	return count;
+}
+
 static void inspect(struct objects *o)
 {
 	accel_device_info info = { sizeof(info) };
+	accel_health health = { sizeof(health) };
 
 	o->session->cue->armed = false;
-	if (!accel_device_get_info(o->device, &info))
-		o->session->device_fds = count_fds(info.pid);
-	o->session->cue->armed = true;
+	accel_device_get_info(o->device, &info);
+	accel_device_get_health(o->device, &health);
+	o->session->device_fds = count_device_fds(info.pid);
+	/* A restart could otherwise hide a crash. */
+	if (!health.restarts != (o->session->focus == WHOLE_LIFE) || strstr(health.cause, " SIG"))
+		complain(o, "%d restarts, after '%s'", (int)health.restarts, health.cause);
+	o->session->cue->armed = o->session->focus != RESTART;
 }
 
 static void release(struct objects *o)
@@ -228,7 +251,7 @@ void *session_run(void *session)
 	struct objects *o = memset(&objects, 0, sizeof(objects));
 
 	o->session = session;
-	o->session->cue->armed = !o->session->restarts;
+	o->session->cue->armed = o->session->focus == WHOLE_LIFE;
 	take(o, open_device);
 	take(o, create_queues);
 	take(o, create_buffers);
@@ -236,8 +259,9 @@ void *session_run(void *session)
 	take(o, create_thunks);
 	take(o, record_graph);
 	take(o, work);
-	if (o->session->restarts) {
+	if (o->session->focus != WHOLE_LIFE) {
 		take(o, restart);
+		o->session->cue->armed = o->session->focus == RESTART_ONWARD;
 		take(o, work);
 	}
 	if (!*o->session->complaint)

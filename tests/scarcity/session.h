@@ -7,10 +7,17 @@
 
 #include <accel/accel.h>
 
+/* When the cue is armed. */
+enum focus {
+	WHOLE_LIFE,	/* from open to close, with no restart */
+	RESTART,	/* during a restart */
+	RESTART_ONWARD, /* and in the work that follows it, which finds lost bytes */
+};
+
 struct session {
 	const char *name; /* of the device */
 	struct cue *cue;
-	bool restarts; /* it restarts the device, and the cue is armed only from then on */
+	enum focus focus;
 
 	/* What came of it. */
 	int errors;

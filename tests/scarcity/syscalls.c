@@ -180,10 +180,20 @@ TEST_IN_HALVES(syscalls, that_stand_in_for_io_uring_are_repeated)
 	CHECK_EQ(fail_each((struct session){ "soft:io=syscalls" }, false, numbers), 0);
 }
 
+TEST_IN_HALVES(syscalls, of_the_host_in_a_restart)
+{
+	fail_each((struct session){ FULL_DEVICE, .focus = RESTART }, false, NULL);
+}
+
 /* Most of a sanitized device's calls are its runtime's, which ends it if one fails. */
 #ifndef __SANITIZE_ADDRESS__
 TEST_IN_HALVES(syscalls, of_the_device)
 {
 	CHECK(fail_each((struct session){ FULL_DEVICE }, true, NULL) >= 25);
+}
+
+TEST_IN_HALVES(syscalls, of_the_device_in_a_restart)
+{
+	CHECK(fail_each((struct session){ FULL_DEVICE, .focus = RESTART }, true, NULL) >= 15);
 }
 #endif
