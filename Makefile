@@ -54,7 +54,8 @@ $(O)/.ready: | need-build
 
 COMMON_OBJS := $(call objects,drv/common/*.c)
 HOST_PORT := $(O)/obj/host-port.o
-LIB_PARTS := lib/core lib/debug lib/memory lib/thunk lib/program lib/profiler lib/trace drv/transport
+LIB_PARTS := lib/core lib/debug lib/memory lib/thunk lib/program lib/profiler lib/trace lib/monitor \
+	drv/transport
 LIB_OBJS := $(COMMON_OBJS) $(HOST_PORT) $(call objects,$(LIB_PARTS:%=%/*.c))
 LIB_LIBS = $(call pkg_libs,liburing libdrm numa libprotobuf-c) -lm
 TRANSPORT_CFLAGS = -Idrv $(call pkg_cflags,liburing libdrm)
@@ -118,10 +119,10 @@ $(O)/obj/drv/ports/%.o: PART_CFLAGS = -Idrv
 $(O)/obj/drv/kernels/%.o: PART_CFLAGS = $(call pkg_cflags,openblas)
 $(call objects,drv/kernels/arithmetic.c drv/kernels/convert.c): PART_CFLAGS = -ftree-vectorize
 
-# It exports the XlaCustomCallStatus functions to modules.
+# It exports the XlaCustomCallStatus functions to modules. With the unwinder inside, it starts sooner.
 $(O)/lib/accel/accel-soft: $(FIRMWARE_OBJS) $(PORT_OBJS)
 	$(say) LD $@
-	$(Q)$(LINK) -rdynamic -o $@ $^ -lm
+	$(Q)$(LINK) -rdynamic -static-libgcc -o $@ $^ -lm
 
 $(O)/lib/accel/builtin.so: $(KERNEL_OBJS) $(COMMON_OBJS)
 	$(say) LD $@

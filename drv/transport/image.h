@@ -17,7 +17,11 @@ struct image {
 	char argument[128];	 /* after the owner's pid, unless it is "" */
 	int fd;
 	char **environment;
+	bool wrapped; /* that names a command to start it with */
 };
+
+/* Whether an image that is opened now is wrapped. */
+bool image_has_wrapper(void);
 
 /* Fills in the rest, for the file at image->path. Close it even if this fails. */
 accel_status image_open(struct image *image);
