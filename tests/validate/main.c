@@ -147,7 +147,7 @@ static bool check_device(void)
 		report_result(&report, &opens, options.seed, result);
 		return false;
 	}
-	report_device(&report, identity);
+	report_subject(&report, identity);
 	for (size_t i = 0; i < options.required.count; i++)
 		check_required(options.required.at[i]);
 	return true;

@@ -46,7 +46,7 @@ int report_start(struct report *report, const struct options *options, uint64_t 
 	return options->junit ? junit_open(&report->junit, options->junit, report->run) : 0;
 }
 
-void report_device(struct report *report, const struct identity *identity)
+void report_subject(struct report *report, const struct identity *identity)
 {
 	json_t *names = json_array();
 

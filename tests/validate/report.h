@@ -26,7 +26,7 @@ struct report {
 /* Returns an exit status, as in accelctl. */
 int report_start(struct report *report, const struct options *options, uint64_t seed);
 
-void report_device(struct report *report, const struct identity *identity);
+void report_subject(struct report *report, const struct identity *identity);
 
 /* Until its result comes the JUnit file shows the case as an error, in case nothing more comes. */
 void report_running(struct report *report, const struct test *test);
