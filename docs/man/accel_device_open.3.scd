@@ -73,7 +73,8 @@ as the device.
 |  _io_, _io_reason_
 :  "io_uring", or "syscalls" and why
 |  _capabilities_
-:  ACCEL_CAP_SHARED_MEMORY, ACCEL_CAP_NATIVE_MODULES, ACCEL_CAP_DISCRETE_MEMORY
+:  ACCEL_CAP_SHARED_MEMORY, ACCEL_CAP_NATIVE_MODULES, ACCEL_CAP_DISCRETE_MEMORY,
+   ACCEL_CAP_LINKED_MODULES
 |  _spin_ns_, _threads_
 :  see below
 |  _protocol_

@@ -35,7 +35,7 @@ $(O)/tests/rig-driver: $(RIG_DRIVER_OBJS) $(HARNESS_OBJS) $(RUNTIME) \
 		| $(O)/tests/hostile.so $(O)/tests/roaming.so
 	$(call link_test,$(USE_LIB) $(call pkg_libs,libdrm liburing numa))
 
-RIG_SUITES := rig-driver rig-library validate-drm validate-drm-syscalls validate-soft
+RIG_SUITES := rig-driver rig-library capabilities-drm validate-drm validate-drm-syscalls validate-soft
 
 .PHONY: test-rig
 test-rig: need-test-rig rig conformance $(O)/tests/rig-driver $(O)/tests/rig-library

@@ -12,6 +12,7 @@ static const struct {
 	{ ACCEL_CAP_SHARED_MEMORY, "shared-memory" },
 	{ ACCEL_CAP_NATIVE_MODULES, "native-modules" },
 	{ ACCEL_CAP_DISCRETE_MEMORY, "discrete-memory" },
+	{ ACCEL_CAP_LINKED_MODULES, "linked-modules" },
 	{ 0, NULL },
 };
 

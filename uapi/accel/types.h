@@ -96,6 +96,8 @@ enum {
 	ACCEL_CAP_NATIVE_MODULES = 1 << 1,
 	/* It has memory of its own for the device scope, which the host reaches only by copies. */
 	ACCEL_CAP_DISCRETE_MEMORY = 1 << 2,
+	/* Modules are linked into its firmware, and loading a file finds the one of that name. */
+	ACCEL_CAP_LINKED_MODULES = 1 << 3,
 };
 
 /* The faults that can be injected: see accel_device_inject(3). */

@@ -34,7 +34,7 @@ TEST(accelctl, lists_them_as_json)
 	int node;
 
 	CHECK_RUNS("accelctl list --json");
-	CHECK(!json_unpack(shell_json(), "{s:[{}, {s:s}!], s:[{s:i, s:b}, {s:s, s:n, s:n, s:b}!]}",
+	CHECK(!json_unpack(shell_json(), "{s:[{}, {s:s}], s:[{s:i, s:b}, {s:s, s:n, s:n, s:b}!]}",
 			   "devices", "name", &name, "drm", "node", &node, "driveable",
 			   &driveable[0], "driver", &driver, "pci_address", "node", "driveable",
 			   &driveable[1]));

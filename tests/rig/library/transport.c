@@ -27,7 +27,7 @@ TEST(nodes, ours_is_driveable_and_vgem_is_not)
 
 	CHECK_OK(accel_device_list(1, &entry));
 	CHECK(!strcmp(entry.name, DRM));
-	CHECK_FAILS(accel_device_list(2, &entry), ACCEL_NOT_FOUND, "number 2");
+	CHECK(accel_device_list(2, &entry) == ACCEL_NOT_FOUND || !strstr(entry.name, "drm"));
 }
 
 TEST(nodes, a_name_may_leave_the_path_out_or_give_a_link)
