@@ -162,6 +162,7 @@ make hil DEVICE=NAME run the conformance suite on a device; also JUNIT=FILE, ARG
 make conformance     only build that suite, for `accelctl validate`
 make test-clients    run the tests that use NumPy, JAX and TVM-FFI
 make test-model      check the sleep and wake-up protocol with spin
+make test-aarch64    cross-build for aarch64, and run the unit tests under qemu-user
 make fuzz            fuzz the parsers and the firmware, each for FUZZ_SECONDS ($(FUZZ_SECONDS))
 make test-rig        run the kernel driver and the library in a QEMU guest
 make rig             only build what tests/rig/boot needs
@@ -191,6 +192,7 @@ include tests/clients/clients.mk
 include tests/model/model.mk
 include tests/fuzz/fuzz.mk
 include tests/rig/rig.mk
+include tests/cross/cross.mk
 include drv/ports/linux/xla/xla.mk
 include lib/frontends/frontends.mk
 include tests/xla/xla.mk

@@ -4,7 +4,7 @@
 PYTHON ?= python3
 VENV ?= $(O)/venv
 
-SETUP_GOALS := build install conformance hil test test-clients test-model test-rig fuzz xla bench lint
+SETUP_GOALS := $(shell tools/setup --goals)
 SETUP = CC='$(CC)' CXX='$(CXX)' CPPFLAGS='$(subst ','\'',$(CPPFLAGS))' OBJCOPY='$(OBJCOPY)' \
 	PKG_CONFIG='$(PKG_CONFIG)' PROTOC_C='$(PROTOC_C)' PYTHON='$(PYTHON)' FUZZ_CC='$(FUZZ_CC)' \
 	tools/setup
