@@ -283,3 +283,10 @@ void start_counting(struct client *client, uint32_t arena, volatile uint64_t *wo
 	CHECK_EQ(queue_command(client, DRM_ACCEL_QUEUE_RING, 0), 0);
 	check_moving(word);
 }
+
+void check_a_new_client_works(void)
+{
+	struct client client = client_open(NULL);
+
+	check_works(&client);
+}

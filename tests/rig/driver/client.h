@@ -112,6 +112,7 @@ accel_status finish(struct client *client);
 void start_counting(struct client *client, uint32_t arena, volatile uint64_t *word);
 
 void check_works(struct client *client);
+void check_a_new_client_works(void);
 void check_still(const volatile uint64_t *word);
 void check_moving(const volatile uint64_t *word);
 
@@ -125,6 +126,9 @@ __attribute__((format(printf, 2, 3))) void write_text(const char *text, const ch
 
 /* The accelerator's PCI address. Ask once before removing it. */
 const char *pci_address(void);
+
+/* A node's number stays taken until the last of its files has been closed. */
+void await_unused(void);
 
 /* Whether the driver holds any other driver's dma-buf. */
 bool holds_a_dmabuf(void);

@@ -35,13 +35,6 @@ static struct victim victim_open(void)
 	return victim;
 }
 
-static void check_a_new_client_works(void)
-{
-	struct client client = client_open(NULL);
-
-	check_works(&client);
-}
-
 static struct drm_accel_info info_of(int fd)
 {
 	struct drm_accel_info info = { 0 };
@@ -195,12 +188,6 @@ static void check_removed(struct victim *victim)
 	CHECK_EQ(queue_command(client, DRM_ACCEL_QUEUE_RING, 0), ENODEV);
 	CHECK_EQ(client->ring.slots[1].seq, 1);
 	CHECK(access(NODE_PATH, F_OK));
-}
-
-/* The node's number is taken until the last of the old device's files has been closed. */
-static void await_unused(void)
-{
-	EVENTUALLY(!strcmp(read_text("/sys/module/accel_pci/refcnt"), "0\n"));
 }
 
 static void unplug(void)

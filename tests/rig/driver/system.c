@@ -98,3 +98,8 @@ uint64_t *map_foreign_arena(struct client *client)
 	close(dmabuf);
 	return words;
 }
+
+void await_unused(void)
+{
+	EVENTUALLY(!strcmp(read_text("/sys/module/accel_pci/refcnt"), "0\n"));
+}
