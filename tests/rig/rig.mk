@@ -13,7 +13,7 @@ $(RIG)/kmod/.built: $(KMOD_SOURCES) $(wildcard uapi/accel/*.h) $(RIG)/kernel/rel
 	$(say) KMOD drv/kmod
 	$(Q)mkdir -p $(@D)/accel && cp -rp $(KMOD_SOURCES) $(@D) && cp -p uapi/accel/*.h $(@D)/accel
 	$(Q)env -u CFLAGS -u CPPFLAGS -u LDFLAGS -u O -u V MAKEFLAGS= make -s -C $(RIG)/kernel/headers \
-		M=$(abspath $(@D)) CONFIG_DEBUG_INFO_BTF_MODULES= W=1 C=1 modules
+		M=$(abspath $(@D)) CONFIG_DEBUG_INFO_BTF_MODULES= W=1e C=1 CF=-Wsparse-error modules
 	@touch $@
 
 .PHONY: rig
