@@ -19,6 +19,7 @@
 #include <linux/workqueue.h>
 #include <linux/xarray.h>
 
+struct dma_buf;
 struct dma_buf_attachment;
 struct eventfd_ctx;
 struct io_uring_cmd;
@@ -48,14 +49,15 @@ struct apci_device {
 
 struct apci_bo {
 	struct drm_gem_object base;
-	struct page **pages;	   /* NULL if it is imported */
-	struct sg_table *imported; /* as its exporter mapped it for the device */
+	struct page **pages; /* one or the other */
+	struct dma_buf *imported;
 	int node;
 };
 
 /* A GEM object's memory while the device may use it. */
 struct apci_binding {
 	struct apci_bo *bo;
+	struct dma_buf_attachment *attachment; /* if the object is imported */
 	struct sg_table *sgt;
 	u64 size;
 	bool writable;
@@ -145,8 +147,7 @@ u64 apci_device_busy_locked(struct apci_context *ctx);
 /* gem.c */
 int apci_gem_create_ioctl(struct drm_device *drm, void *data, struct drm_file *file);
 int apci_gem_info_ioctl(struct drm_device *drm, void *data, struct drm_file *file);
-struct drm_gem_object *apci_gem_import(struct drm_device *drm, struct dma_buf_attachment *attach,
-				       struct sg_table *sgt);
+struct drm_gem_object *apci_gem_import(struct drm_device *drm, struct dma_buf *dmabuf);
 struct sg_table *apci_gem_sg_table(struct drm_gem_object *obj);
 bool apci_gem_read_only(const struct apci_bo *bo);
 

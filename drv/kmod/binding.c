@@ -2,6 +2,7 @@
 /* Pinning a GEM object, mapping it for DMA, and listing its pages for the device. */
 #include "apci.h"
 
+#include <linux/dma-buf.h>
 #include <linux/dma-mapping.h>
 
 static struct device *dev_of(const struct apci_binding *binding)
@@ -14,15 +15,31 @@ static enum dma_data_direction direction_of(const struct apci_binding *binding)
 	return binding->writable ? DMA_BIDIRECTIONAL : DMA_TO_DEVICE;
 }
 
+static int map_imported(struct apci_binding *binding)
+{
+	struct dma_buf *dmabuf = binding->bo->imported;
+	struct dma_buf_attachment *attachment = dma_buf_attach(dmabuf, dev_of(binding));
+	struct sg_table *sgt;
+
+	if (IS_ERR(attachment))
+		return PTR_ERR(attachment);
+	sgt = dma_buf_map_attachment_unlocked(attachment, direction_of(binding));
+	if (IS_ERR(sgt)) {
+		dma_buf_detach(dmabuf, attachment);
+		return PTR_ERR(sgt);
+	}
+	binding->attachment = attachment;
+	binding->sgt = sgt;
+	return 0;
+}
+
 static int map(struct apci_binding *binding)
 {
-	struct sg_table *sgt = binding->bo->imported;
+	struct sg_table *sgt;
 	int ret;
 
-	if (sgt) {
-		binding->sgt = sgt;
-		return 0;
-	}
+	if (binding->bo->imported)
+		return map_imported(binding);
 	sgt = apci_gem_sg_table(&binding->bo->base);
 	if (IS_ERR(sgt))
 		return PTR_ERR(sgt);
@@ -38,11 +55,15 @@ static int map(struct apci_binding *binding)
 
 static void unmap(struct apci_binding *binding)
 {
-	if (!binding->sgt || binding->bo->imported)
-		return;
-	dma_unmap_sgtable(dev_of(binding), binding->sgt, direction_of(binding), 0);
-	sg_free_table(binding->sgt);
-	kfree(binding->sgt);
+	if (binding->attachment) {
+		dma_buf_unmap_attachment_unlocked(binding->attachment, binding->sgt,
+						  direction_of(binding));
+		dma_buf_detach(binding->bo->imported, binding->attachment);
+	} else if (binding->sgt) {
+		dma_unmap_sgtable(dev_of(binding), binding->sgt, direction_of(binding), 0);
+		sg_free_table(binding->sgt);
+		kfree(binding->sgt);
+	}
 }
 
 static size_t runs_size(const struct apci_binding *binding)

@@ -184,7 +184,7 @@ static void reset(struct apci_device *adev, bool removing)
 	enable_irq(adev->irq);
 
 	if (adev->wedged) {
-		drm_notice(&adev->drm, "the reset failed, so the device's memory stays pinned\n");
+		drm_notice(&adev->drm, "the device is still hung, so its memory stays pinned\n");
 		return;
 	}
 	list_for_each_entry_safe(binding, next, &adev->stranded, stranded)

@@ -53,7 +53,7 @@ static const struct drm_driver apci_drm_driver = {
 	.open = apci_context_open,
 	.postclose = apci_context_close,
 	.show_fdinfo = apci_context_fdinfo,
-	.gem_prime_import_sg_table = apci_gem_import,
+	.gem_prime_import = apci_gem_import,
 	.ioctls = apci_ioctls,
 	.num_ioctls = ARRAY_SIZE(apci_ioctls),
 	.fops = &apci_fops,
@@ -150,7 +150,7 @@ static void apci_remove(struct pci_dev *pdev)
 	mutex_unlock(&adev->files_lock);
 
 	/* What is stranded now stays so, and its objects point at the device. */
-	if (adev->wedged)
+	if (!list_empty(&adev->stranded))
 		drm_dev_get(&adev->drm);
 }
 

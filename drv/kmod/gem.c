@@ -66,8 +66,8 @@ static void apci_gem_free(struct drm_gem_object *obj)
 {
 	struct apci_bo *bo = to_apci_bo(obj);
 
-	if (obj->import_attach)
-		drm_prime_gem_destroy(obj, bo->imported);
+	if (bo->imported)
+		dma_buf_put(bo->imported);
 	for (unsigned long i = 0; bo->pages && i < page_count_of(obj) && bo->pages[i]; i++)
 		put_page(bo->pages[i]);
 	kvfree(bo->pages);
@@ -92,7 +92,7 @@ static int apci_gem_mmap(struct drm_gem_object *obj, struct vm_area_struct *vma)
 	pgoff_t first = vma->vm_pgoff - drm_vma_node_start(&obj->vma_node);
 	unsigned long count = vma_pages(vma);
 
-	if (obj->import_attach || !(vma->vm_flags & VM_MAYSHARE))
+	if (to_apci_bo(obj)->imported || !(vma->vm_flags & VM_MAYSHARE))
 		return -EINVAL;
 	vm_flags_set(vma, VM_MIXEDMAP | VM_DONTEXPAND | VM_DONTDUMP);
 	return vm_insert_pages(vma, vma->vm_start, to_apci_bo(obj)->pages + first, &count);
@@ -134,25 +134,39 @@ static struct apci_bo *bo_new(struct drm_device *drm, size_t size)
 	return bo;
 }
 
-struct drm_gem_object *apci_gem_import(struct drm_device *drm, struct dma_buf_attachment *attach,
-				       struct sg_table *sgt)
+static bool is_writable(const struct dma_buf *dmabuf)
+{
+	return dmabuf->file->f_mode & FMODE_WRITE;
+}
+
+/* This only holds the dma-buf. A binding attaches to it, since a handle can outlast the device. */
+struct drm_gem_object *apci_gem_import(struct drm_device *drm, struct dma_buf *dmabuf)
 {
 	struct apci_bo *bo;
 
-	if (!PAGE_ALIGNED(attach->dmabuf->size))
+	/*
+	 * For want of gem_prime_import_sg_table, DRM finds only the device's own objects. Whoever
+	 * has a handle of one can write to it, so a read-only export must not lead back to it.
+	 */
+	if (is_writable(dmabuf)) {
+		struct drm_gem_object *own = drm_gem_prime_import(drm, dmabuf);
+
+		if (!IS_ERR(own))
+			return own;
+	}
+	if (!PAGE_ALIGNED(dmabuf->size))
 		return ERR_PTR(-EINVAL);
-	bo = bo_new(drm, attach->dmabuf->size);
+	bo = bo_new(drm, dmabuf->size);
 	if (!bo)
 		return ERR_PTR(-ENOMEM);
-	bo->imported = sgt;
+	get_dma_buf(dmabuf);
+	bo->imported = dmabuf;
 	return &bo->base;
 }
 
 bool apci_gem_read_only(const struct apci_bo *bo)
 {
-	const struct dma_buf_attachment *attach = bo->base.import_attach;
-
-	return attach && !(attach->dmabuf->file->f_mode & FMODE_WRITE);
+	return bo->imported && !is_writable(bo->imported);
 }
 
 static bool is_node(int node)
@@ -194,7 +208,7 @@ int apci_gem_info_ioctl(struct drm_device *drm, void *data, struct drm_file *fil
 	obj = drm_gem_object_lookup(file, args->handle);
 	if (!obj)
 		return -ENOENT;
-	args->flags = obj->import_attach ? DRM_ACCEL_GEM_IMPORTED : 0;
+	args->flags = to_apci_bo(obj)->imported ? DRM_ACCEL_GEM_IMPORTED : 0;
 	if (apci_gem_read_only(to_apci_bo(obj)))
 		args->flags |= DRM_ACCEL_GEM_READ_ONLY;
 	args->size = obj->size;

@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#define DEVICES "/sys/bus/pci/devices/"
 #define PARAMETERS "/sys/module/accel_pci/parameters/"
 
 /* A client whose device is writing to a pinned dma-buf, and which waits in both ways. */
@@ -120,6 +121,13 @@ static void hang(const char *resets)
 	write_text(resets, "/sys/kernel/debug/accel/%s/hang", pci_address());
 }
 
+static void hang_for_good(void)
+{
+	hang("1000");
+	write_text("50", PARAMETERS "reset_timeout_ms");
+	write_text("50", PARAMETERS "timeout_ms");
+}
+
 static void be_patient(void)
 {
 	write_text("10000", PARAMETERS "timeout_ms");
@@ -154,9 +162,7 @@ DRIVER_TEST(ending, memory_stays_pinned_while_resets_fail)
 	int fd = node_open();
 
 	start_counting(&client, SPARE_ARENA, count);
-	hang("1000");
-	write_text("50", PARAMETERS "reset_timeout_ms");
-	write_text("50", PARAMETERS "timeout_ms");
+	hang_for_good();
 	CHECK_EQ(call(client.fd, DRM_IOCTL_ACCEL_STOP, &(struct drm_accel_stop){ 0 }), EIO);
 	CHECK_EQ(call(fd, DRM_IOCTL_ACCEL_START, &start), EIO);
 	munmap(client.page.words, client.page.size);
@@ -194,7 +200,10 @@ static void unplug(void)
 {
 	struct victim victim = victim_open();
 
-	write_text("1", "/sys/bus/pci/devices/%s/remove", pci_address());
+	/* An IOMMU forgets a device that has gone, so not even an idle handle may keep a mapping.
+	 */
+	import(victim.client.fd, heap_buffer(PAGE, O_RDWR));
+	write_text("1", DEVICES "%s/remove", pci_address());
 	check_removed(&victim);
 }
 
@@ -203,6 +212,39 @@ DRIVER_TEST(ending, the_device_is_unplugged)
 	test_in_child(unplug);
 	await_unused();
 	write_text("1", "/sys/bus/pci/rescan");
+	check_a_new_client_works();
+}
+
+/* BAR 2 of a device that has no driver. */
+static void *map_registers(const char *address, uint64_t size)
+{
+	char path[256];
+
+	write_text("1", DEVICES "%s/enable", address);
+	snprintf(path, sizeof(path), DEVICES "%s/resource2", address);
+	return map_shared(open(path, O_RDWR), 0, size);
+}
+
+DRIVER_TEST(ending, a_device_whose_resets_fail_can_be_removed)
+{
+	struct drm_accel_start start = { eventfd(0, 0) };
+	struct accel_pci_bar *bar;
+	int fd = node_open();
+
+	CHECK_EQ(call(fd, DRM_IOCTL_ACCEL_START, &start), 0);
+	hang_for_good();
+	CHECK_EQ(call(fd, DRM_IOCTL_ACCEL_STOP, &(struct drm_accel_stop){ 0 }), EIO);
+	write_text(pci_address(), DRIVER_PATH "/unbind");
+	CHECK_EQ(call(fd, DRM_IOCTL_ACCEL_START, &start), ENODEV);
+	close(fd);
+	await_unused();
+
+	be_patient();
+	bar = map_registers(pci_address(), sizeof(*bar));
+	bar->hang = 1;
+	munmap(bar, sizeof(*bar));
+	write_text("0", DEVICES "%s/enable", pci_address());
+	write_text(pci_address(), DRIVER_PATH "/bind");
 	check_a_new_client_works();
 }
 
@@ -249,14 +291,11 @@ DRIVER_TEST(ending, the_module_is_unloaded_only_after_its_last_user)
 
 static void check_left_alone(const char *folder)
 {
-	char path[256];
 	uint64_t *words;
 
 	CHECK(!strstr(read_text("%s/uevent", folder), "DRIVER="));
 	CHECK(!strcmp(read_text("%s/enable", folder), "0\n"));
-	write_text("1", "%s/enable", folder);
-	snprintf(path, sizeof(path), "%s/resource2", folder);
-	words = map_shared(open(path, O_RDWR), 0, 1 << 20);
+	words = map_registers(basename(folder), 1 << 20);
 	CHECK(!words[0] && !memcmp(words, words + 1, (1 << 20) - 8));
 	write_text("0", "%s/enable", folder);
 }
@@ -266,7 +305,7 @@ DRIVER_TEST(probe, an_ordinary_ivshmem_device_is_left_alone)
 	unsigned ordinary = 0;
 	glob_t found;
 
-	CHECK_EQ(glob("/sys/bus/pci/devices/*", 0, NULL, &found), 0);
+	CHECK_EQ(glob(DEVICES "*", 0, NULL, &found), 0);
 	for (size_t i = 0; i < found.gl_pathc; i++) {
 		const char *folder = found.gl_pathv[i];
 

@@ -5,6 +5,9 @@
 #include <linux/udmabuf.h>
 #include <numaif.h>
 #include <signal.h>
+#include <sys/stat.h>
+
+#define CGROUP "/sys/fs/cgroup/rig-driver"
 
 static void check_on_node(int fd, int asked, int node)
 {
@@ -121,6 +124,51 @@ DRIVER_TEST(memory, the_device_cannot_write_what_is_read_only)
 	EVENTUALLY(readable(client.fd));
 	CHECK_EQ(client_stop(&client).code, SIGSEGV);
 	CHECK_EQ(bytes[0], 0);
+}
+
+DRIVER_TEST(memory, a_read_only_export_gives_another_client_no_way_to_write)
+{
+	struct client client = client_open(NULL);
+	int owner = node_open();
+	struct bo bo = bo_new(owner, PAGE);
+	struct drm_accel_send map;
+	uint32_t handle;
+	int dmabuf;
+
+	bo.words[0] = 42;
+	CHECK_EQ(drmPrimeHandleToFD(owner, bo.handle, 0, &dmabuf), 0);
+	handle = import(client.fd, dmabuf);
+	map = map_message(SPARE_ARENA, ACCEL_ARENA_SHARED, handle, PAGE);
+	CHECK_EQ(call(client.fd, DRM_IOCTL_ACCEL_SEND, &map), EACCES);
+	CHECK(mmap(NULL, PAGE, PROT_WRITE, MAP_SHARED, client.fd,
+		   (off_t)bo_info(owner, bo.handle).offset) == MAP_FAILED);
+	CHECK_EQ(drmPrimeHandleToFD(client.fd, handle, DRM_RDWR, &dmabuf), 0);
+	CHECK(mmap(NULL, PAGE, PROT_WRITE, MAP_SHARED, dmabuf, 0) == MAP_FAILED);
+
+	CHECK_EQ(ask(&client, map_message(SPARE_ARENA, ACCEL_ARENA_READ_ONLY, handle, PAGE)),
+		 ACCEL_OK);
+	PUSH(&client, ACCEL_OP_COPY, 0, SPARE_ARENA, 0, DATA_ARENA, 0, PAGE);
+	CHECK_EQ(finish(&client), ACCEL_OK);
+	CHECK_EQ(client.data.words[0], 42);
+}
+
+static void allocate_in_cgroup(void)
+{
+	struct drm_accel_gem_create create = { .size = 32 << 20, .node = -1 };
+	int fd = node_open();
+
+	write_text("0", CGROUP "/cgroup.procs");
+	CHECK_EQ(call(fd, DRM_IOCTL_ACCEL_GEM_CREATE, &create), ENOMEM);
+	bo_new(fd, 4 << 20);
+}
+
+DRIVER_TEST(memory, pages_count_against_the_cgroup_and_its_limit_kills_nobody)
+{
+	write_text("+memory", "/sys/fs/cgroup/cgroup.subtree_control");
+	CHECK_EQ(mkdir(CGROUP, 0755), 0);
+	write_text("16M", CGROUP "/memory.max");
+	test_in_child(allocate_in_cgroup);
+	CHECK_EQ(rmdir(CGROUP), 0);
 }
 
 /* The device reads the owner's words in their order, and then the owner sees the device's. */
