@@ -4,7 +4,9 @@
 
 #include <linux/eventfd.h>
 #include <linux/nospec.h>
+#include <linux/pagemap.h>
 #include <linux/poll.h>
+#include <linux/uaccess.h>
 
 static_assert(sizeof(struct accel_pci_request) == DRM_ACCEL_REQUEST_SIZE);
 static_assert(sizeof(struct accel_pci_reply) == DRM_ACCEL_REPLY_SIZE);
@@ -161,8 +163,7 @@ static int reply_state(struct apci_context *ctx)
 	return ret;
 }
 
-/* After a wait has found one. A bad address leaves it there for another try. */
-int apci_reply_take(struct apci_context *ctx, void __user *to)
+static int take_nofault(struct apci_context *ctx, void __user *to)
 {
 	int ret;
 
@@ -170,7 +171,7 @@ int apci_reply_take(struct apci_context *ctx, void __user *to)
 	ret = reply_state(ctx);
 	if (ret)
 		return ret == -EAGAIN ? -EBUSY : ret;
-	if (copy_to_user(to, &ctx->reply, sizeof(ctx->reply)))
+	if (copy_to_user_nofault(to, &ctx->reply, sizeof(ctx->reply)))
 		return -EFAULT;
 	settle(ctx, !ctx->reply.status);
 
@@ -178,6 +179,20 @@ int apci_reply_take(struct apci_context *ctx, void __user *to)
 	ctx->replied = false;
 	spin_unlock_irq(&ctx->adev->lock);
 	return 0;
+}
+
+/*
+ * After a wait has found one. A bad address leaves it there for another try. User space can make
+ * a page fault last for ever, and one under the mutex would hold up a stop and a removal.
+ */
+int apci_reply_take(struct apci_context *ctx, void __user *to)
+{
+	int ret;
+
+	do {
+		ret = take_nofault(ctx, to);
+	} while (ret == -EFAULT && !fault_in_writeable(to, sizeof(ctx->reply)));
+	return ret;
 }
 
 int apci_receive_ioctl(struct drm_device *drm, void *data, struct drm_file *file)

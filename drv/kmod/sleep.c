@@ -5,6 +5,8 @@
  */
 #include "apci.h"
 
+#include <linux/time_namespace.h>
+
 static struct apci_sleeper **place_of(struct apci_sleeper *sleeper)
 {
 	return sleeper->line ? &sleeper->line->sleeper : &sleeper->ctx->receiver;
@@ -43,6 +45,16 @@ static int take_line(struct apci_context *ctx, struct apci_line *line)
 	return 0;
 }
 
+/* In a container, CLOCK_MONOTONIC may have an offset. */
+static ktime_t callers_time(void)
+{
+	struct timespec64 now;
+
+	ktime_get_ts64(&now);
+	timens_add_monotonic(&now);
+	return timespec64_to_ktime(now);
+}
+
 static int arm_locked(struct apci_sleeper *sleeper)
 {
 	struct apci_context *ctx = sleeper->ctx;
@@ -54,9 +66,11 @@ static int arm_locked(struct apci_sleeper *sleeper)
 	if (ret != -EAGAIN)
 		return ret;
 	if (sleeper->deadline_ns < KTIME_MAX) {
-		if (sleeper->deadline_ns <= ktime_get_ns())
+		ktime_t left = ktime_sub(sleeper->deadline_ns, callers_time());
+
+		if (left <= 0)
 			return -ETIME;
-		hrtimer_start(&sleeper->timer, ns_to_ktime(sleeper->deadline_ns), HRTIMER_MODE_ABS);
+		hrtimer_start(&sleeper->timer, left, HRTIMER_MODE_REL);
 	}
 	*place_of(sleeper) = sleeper;
 	return -EAGAIN;
@@ -95,7 +109,7 @@ int apci_sleep(struct apci_context *ctx, struct apci_line *line, u64 deadline_ns
 	int ret;
 
 	init_completion(&sleeper.woken);
-	hrtimer_init_on_stack(&sleeper.timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
+	hrtimer_init_on_stack(&sleeper.timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
 	sleeper.timer.function = apci_sleeper_expire;
 
 	ret = apci_sleeper_arm(&sleeper);

@@ -25,9 +25,16 @@ static void finish(struct io_uring_cmd *cmd, int result, unsigned int issue_flag
 /* In the submitter's task, which has the memory for a reply, unless that task is exiting. */
 static void woken(struct io_uring_cmd *cmd, unsigned int issue_flags)
 {
+	struct apci_sleeper *sleeper = *sleeper_of(cmd);
 	bool dead = issue_flags & IO_URING_F_TASK_DEAD;
 
-	finish(cmd, dead ? -ECANCELED : (*sleeper_of(cmd))->result, issue_flags);
+	/* The line is then for the next wait to see. */
+	if (dead && sleeper->line && !sleeper->result) {
+		spin_lock_irq(&sleeper->ctx->adev->lock);
+		apci_line_raise_locked(sleeper->line);
+		spin_unlock_irq(&sleeper->ctx->adev->lock);
+	}
+	finish(cmd, dead ? -ECANCELED : sleeper->result, issue_flags);
 }
 
 void apci_uring_wake(struct io_uring_cmd *cmd)
@@ -44,7 +51,7 @@ static int defer(struct io_uring_cmd *cmd, const struct apci_sleeper *wanted,
 	if (!sleeper)
 		return -ENOMEM;
 	sleeper->cmd = cmd;
-	hrtimer_init(&sleeper->timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
+	hrtimer_init(&sleeper->timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
 	sleeper->timer.function = apci_sleeper_expire;
 	*sleeper_of(cmd) = sleeper;
 
@@ -66,7 +73,9 @@ static int run(struct io_uring_cmd *cmd, void *args, unsigned int issue_flags)
 
 	switch (cmd->cmd_op) {
 	case DRM_IOCTL_ACCEL_SEND:
-		return apci_send_ioctl(file->minor->dev, args, file);
+		/* An exporter may wait for its own work, and a command cannot be restarted. */
+		ret = apci_send_ioctl(file->minor->dev, args, file);
+		return ret == -ERESTARTSYS ? -EINTR : ret;
 	case DRM_IOCTL_ACCEL_RECEIVE:
 		if (receive->flags || receive->pad)
 			return -EINVAL;

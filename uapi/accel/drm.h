@@ -14,7 +14,10 @@
  * number, its first 8 command bytes (addr3) hold the address of the argument, and the next 8 are
  * 0. The argument must stay in place until the completion, whose res is 0 or a negative errno.
  * IORING_OP_ASYNC_CANCEL and linked timeouts do not reach a driver, so they end no command.
- * Closing the ring does, with ECANCELED. An ioctl that waits fails with EINTR if a handler runs.
+ * Closing the ring does, with ECANCELED. One whose thread has exited waits on, and then fails with
+ * ECANCELED and leaves the reply or the raised line for the next. Linux 6.12 reads the command
+ * bytes of a linked or drained entry only when its turn comes, so give such an entry IOSQE_ASYNC,
+ * or do not reuse it until then. An ioctl that waits fails with EINTR if a handler runs.
  */
 #ifndef ACCEL_DRM_H
 #define ACCEL_DRM_H
@@ -47,7 +50,8 @@ struct drm_accel_info {
  * few. DRM_IOCTL_GEM_CLOSE drops the handle, and the pages last while the device or a mapping has
  * them. DRM_IOCTL_PRIME_HANDLE_TO_FD exports an object, and DRM_IOCTL_PRIME_FD_TO_HANDLE imports
  * any dma-buf. As on all DRM nodes, a file has one handle for a dma-buf however often it imports
- * it, and one GEM_CLOSE drops that.
+ * it, and one GEM_CLOSE drops that; and an object has one dma-buf, so its first export decides
+ * whether that is open for writing. The pages count against the caller's memory cgroup.
  */
 struct drm_accel_gem_create {
 	__u64 size;   /* not 0; out: rounded up to pages */
@@ -57,7 +61,10 @@ struct drm_accel_gem_create {
 	__u32 pad;
 };
 
-/* Another driver's memory. Map it through its dma-buf: it has no offset, and its node is -1. */
+/*
+ * Another driver's memory, or another file's read-only export. Map it through its dma-buf: it has
+ * no offset, and its node is -1. Its exporter pins it, or refuses to, at the SEND that uses it.
+ */
 #define DRM_ACCEL_GEM_IMPORTED (1u << 0)
 /* Imported from a dma-buf that is not open for writing. The device may only read it. */
 #define DRM_ACCEL_GEM_READ_ONLY (1u << 1)

@@ -56,6 +56,10 @@ DRIVER_TEST(arguments, of_an_entry)
 
 	uring_start(uring, fd, DRM_IOCTL_ACCEL_QUEUE, &wake)->__pad2[0] = 1;
 	CHECK_EQ(uring_result(uring), EINVAL);
+	CHECK_EQ(io_uring_register_buffers(uring, &(struct iovec){ &wake, sizeof(wake) }, 1), 0);
+	uring_start(uring, fd, DRM_IOCTL_ACCEL_QUEUE, &wake)->uring_cmd_flags =
+		IORING_URING_CMD_FIXED;
+	CHECK_EQ(uring_result(uring), EINVAL);
 	uring_start(uring, fd, DRM_IOCTL_ACCEL_QUEUE, &wake);
 	CHECK_EQ(uring_result(uring), 0);
 }

@@ -2,8 +2,12 @@
 /* Doorbells, lines and the ways in which a wait ends. */
 #include "rig/driver/client.h"
 
+#include <linux/userfaultfd.h>
+#include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 
 #define RING_AND_WAIT (DRM_ACCEL_QUEUE_RING | DRM_ACCEL_QUEUE_WAIT)
@@ -57,10 +61,11 @@ DRIVER_TEST(waiting, a_command_may_be_issued_by_a_worker)
 	}
 }
 
-DRIVER_TEST(waiting, a_wait_ends_at_its_deadline_or_at_a_wake)
+static void check_deadlines(void)
 {
 	struct client client = { node_open() };
 
+	alarm(PATIENCE / ACCEL_SECOND);
 	for (int i = 0; i < 2; i++, client.uring = uring_new(0)) {
 		uint64_t deadline = test_now() + 20 * MS;
 
@@ -69,6 +74,22 @@ DRIVER_TEST(waiting, a_wait_ends_at_its_deadline_or_at_a_wake)
 		CHECK_EQ(queue_command(&client, DRM_ACCEL_QUEUE_WAKE, 0), 0);
 		CHECK_EQ(queue_command(&client, DRM_ACCEL_QUEUE_WAIT, 0), 0);
 		CHECK_EQ(queue_command(&client, DRM_ACCEL_QUEUE_WAIT, 0), ETIME);
+	}
+}
+
+DRIVER_TEST(waiting, a_wait_ends_at_its_deadline_or_at_a_wake)
+{
+	check_deadlines();
+}
+
+DRIVER_TEST(waiting, a_deadline_is_on_the_clock_of_the_callers_namespace)
+{
+	static const char *const offsets[] = { "monotonic -1 0", "monotonic 100000 0" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(offsets); i++) {
+		CHECK_EQ(unshare(CLONE_NEWTIME), 0);
+		write_text(offsets[i], "/proc/self/timens_offsets");
+		test_in_child(check_deadlines);
 	}
 }
 
@@ -104,6 +125,54 @@ DRIVER_TEST(waiting, closing_the_ring_ends_its_commands)
 	CHECK_EQ(queue_command(&client, DRM_ACCEL_QUEUE_WAIT, 0), EBUSY);
 	io_uring_queue_exit(uring);
 	EVENTUALLY(queue_command(&client, DRM_ACCEL_QUEUE_WAIT, 0) == ETIME);
+}
+
+static void *submit_and_exit(void *uring)
+{
+	return (void *)(intptr_t)io_uring_submit(uring);
+}
+
+DRIVER_TEST(waiting, a_thread_that_has_gone_does_not_swallow_a_wake)
+{
+	struct drm_accel_queue wait = { QUEUE_INDEX, DRM_ACCEL_QUEUE_WAIT, DRM_ACCEL_FOREVER };
+	struct client client = { node_open() };
+	struct io_uring *uring = uring_new(0);
+	pthread_t thread;
+	void *submitted;
+
+	uring_start(uring, client.fd, DRM_IOCTL_ACCEL_QUEUE, &wait);
+	CHECK_EQ(pthread_create(&thread, NULL, submit_and_exit, uring), 0);
+	CHECK_EQ(pthread_join(thread, &submitted), 0);
+	CHECK_EQ((intptr_t)submitted, 1);
+	CHECK_EQ(queue_command(&client, DRM_ACCEL_QUEUE_WAKE, 0), 0);
+	CHECK_EQ(uring_result(uring), ECANCELED);
+	CHECK_EQ(queue_command(&client, DRM_ACCEL_QUEUE_WAIT, 0), 0);
+}
+
+DRIVER_TEST(waiting, a_reply_to_a_slow_page_does_not_hold_up_a_stop)
+{
+	struct drm_accel_send send = message((struct accel_request){ 999 }, 0, 0);
+	struct client client = client_open(NULL);
+	void *page = mmap(NULL, PAGE, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct uffdio_register missing = { { (uintptr_t)page, PAGE },
+					   UFFDIO_REGISTER_MODE_MISSING };
+	struct drm_accel_receive receive = { (uintptr_t)page };
+	struct io_uring *uring = uring_new(0);
+	int faults = (int)syscall(SYS_userfaultfd, 0);
+	struct uffd_msg fault;
+
+	CHECK_EQ(call(faults, UFFDIO_API, &(struct uffdio_api){ UFFD_API }), 0);
+	CHECK_EQ(call(faults, UFFDIO_REGISTER, &missing), 0);
+	CHECK_EQ(call(client.fd, DRM_IOCTL_ACCEL_SEND, &send), 0);
+	EVENTUALLY(readable(client.fd));
+	uring_start(uring, client.fd, DRM_IOCTL_ACCEL_RECEIVE, &receive)->flags = IOSQE_ASYNC;
+	CHECK_EQ(io_uring_submit(uring), 1);
+	CHECK_EQ(read(faults, &fault, sizeof(fault)), sizeof(fault));
+
+	alarm(PATIENCE / ACCEL_SECOND);
+	client_stop(&client);
+	close(faults);
+	CHECK_EQ(uring_result(uring), EPIPE);
 }
 
 static void on_timer(int signal)
