@@ -144,8 +144,7 @@ static void reap(struct context *context)
 		   (uint32_t)end.si_status);
 }
 
-/* The event may be left over from the slot's previous context, and then there is nothing to find.
- */
+/* The event may be left over from the slot's previous context, and then it finds nothing. */
 void context_attend(struct context *context, uint32_t event)
 {
 	if (!context->pid)
