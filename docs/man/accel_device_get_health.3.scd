@@ -58,6 +58,9 @@ has stored them itself, or when their values do not matter.
 *ACCEL_DEVICE_LOST*
 	The restart failed. Unless restarts are manual, it will be tried again.
 
+*ACCEL_FAILED_PRECONDITION*
+	The device is being closed.
+
 *ACCEL_DEADLINE_EXCEEDED*, *ACCEL_INTERRUPTED*
 	The device is not back yet, and the restart goes on.
 

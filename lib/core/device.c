@@ -261,6 +261,7 @@ static accel_status start(accel_device *device)
 static void on_drained(struct usage *drain)
 {
 	drain->device->drained = true;
+	device_wake_service(drain->device);
 }
 
 static bool is_quiet(const accel_device *device, const void *context)

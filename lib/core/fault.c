@@ -37,12 +37,25 @@ static bool fits(const struct accel_crash *crash, struct call call)
 	return !strncmp(call.thunk->target, crash->target, strlen(crash->target));
 }
 
+/* Only a thunk or a module brings code of its own. */
+static bool request_runs_hooks(const accel_device *device)
+{
+	const struct request *request = request_oldest(device);
+	uint32_t op = request ? request->message.request.op : 0;
+
+	return op == ACCEL_REQUEST_THUNK_CREATE || op == ACCEL_REQUEST_THUNK_DESTROY ||
+	       op == ACCEL_REQUEST_MODULE_LOAD || op == ACCEL_REQUEST_MODULE_UNLOAD;
+}
+
 /* Counts the running calls that the record could be about, and gives the first. */
 static size_t find_calls(accel_device *device, const struct accel_crash *crash, struct call *first)
 {
 	size_t count = 0;
 
 	*first = (struct call){ 0 };
+	/* A crash in a hook names no queue, and at most a kernel that other thunks may have too. */
+	if (crash->valid && !crash->queue && request_runs_hooks(device))
+		return 0;
 	for (uint32_t i = 0; i < device->ids[OBJECT_QUEUE].issued; i++) {
 		accel_queue *queue = device->queues[i];
 		struct call call = { queue, queue ? command_running_thunk(queue) : NULL };
@@ -99,14 +112,9 @@ static void strike(struct object *object, const char *cause)
 	object_refuse(object, why);
 }
 
-/* Only a thunk or a module brings code of its own. */
 static struct object *suspect_in_restart(const accel_device *device)
 {
-	struct object *object = recovery_object_in_hand(device);
-
-	if (object && (object->type->kind == OBJECT_THUNK || object->type->kind == OBJECT_MODULE))
-		return object;
-	return NULL;
+	return request_runs_hooks(device) ? recovery_object_in_hand(device) : NULL;
 }
 
 /* Nothing is to blame for a signal from outside, and so neither for one that leaves no record. */

@@ -201,7 +201,7 @@ static bool is_settled(const accel_device *device, const void *context)
 	const struct recovery *before = context;
 
 	return device->recovery.restarts > before->restarts ||
-	       device->recovery.faults > before->faults;
+	       device->recovery.faults > before->faults || device->ended;
 }
 
 static void restart_now(accel_device *device)
@@ -227,6 +227,12 @@ accel_status accel_device_restart(accel_device *device)
 	if (!device || device_inherited(device))
 		return device_refuse(device);
 	device_lock(device);
+	/* A callback may get here while the device is being closed. */
+	if (device->state == ACCEL_FAILED_PRECONDITION) {
+		status = device_refuse(device);
+		device_unlock(device);
+		return status;
+	}
 	before = device->recovery;
 	before.faults += before.state == ACCEL_HEALTH_UP;
 	restart_now(device);

@@ -264,6 +264,63 @@ TEST(recovery, goes_on_without_a_thunk_that_cannot_be_made_again)
 	spoil_instantiate(0700, 4, "has caused 3 faults");
 }
 
+TEST(recovery, blames_no_running_thunk_for_a_crash_in_making_another)
+{
+	accel_thunk *innocent;
+	accel_thunk *thunk;
+	accel_buffer *y;
+	struct fixture f;
+	char config[512];
+
+	snprintf(config, sizeof(config), "{unless = \"%s\"}", test_path("flag"));
+	CHECK(!close(creat(test_path("flag"), 0700)));
+	fragile_open(&f, "soft:crash_limit=1");
+	innocent = fixture_thunk(&f, "times", PAIR, NULL);
+	y = pair_of(&f, 0, 0);
+	CHECK_OK(accel_submit(f.queue, innocent, BUFFERS(pair_of(&f, HANG, 0), y), NULL));
+	EVENTUALLY(VALUES(y)[0]);
+	CHECK_FAILS(fixture_try_thunk(&f, "times", PAIR, config, &thunk), ACCEL_DEVICE_LOST,
+		    "in kernel 'times' with SIGSEGV");
+	CHECK(!strstr(accel_error_message(), "on queue"));
+	accel_queue_clear(f.queue);
+	check_times(&f, innocent, 2);
+	fixture_close(&f);
+}
+
+struct revival {
+	accel_device *device;
+	_Atomic accel_status status;
+};
+
+static void revive(void *context, accel_status status, const char *message)
+{
+	struct revival *revival = context;
+
+	revival->status = accel_device_restart(revival->device);
+}
+
+TEST(recovery, does_not_revive_a_device_that_is_being_closed)
+{
+	accel_device_options options = { sizeof(options), .close_timeout_ns = ACCEL_MILLISECOND };
+	static struct revival revival;
+	struct fixture f = { 0 };
+	accel_fence fence;
+
+	CHECK_OK(accel_device_open("soft", &options, &revival.device));
+	f.device = revival.device;
+	CHECK_OK(accel_queue_create(f.device, NULL, &f.queue));
+	fixture_load(&f, MODULE_PATH("fragile"));
+	CHECK_OK(accel_submit(f.queue, fixture_thunk(&f, "never_finish", "", NULL), NULL, 0,
+			      &fence));
+	CHECK_OK(accel_notify(fence, revive, &revival));
+	accel_device_close(f.device);
+	f.device = NULL;
+	CHECK_FAILS(accel_submit(f.queue, f.thunks[0], NULL, 0, NULL), ACCEL_FAILED_PRECONDITION,
+		    "has been closed");
+	EVENTUALLY(revival.status == ACCEL_FAILED_PRECONDITION);
+	fixture_close(&f);
+}
+
 /* Context: [entered, may leave]. */
 static accel_status linger(void *context, void *const *data, char *message)
 {
@@ -299,6 +356,40 @@ TEST(recovery, holds_a_queue_until_its_host_call_has_returned)
 	CHECK_OK(accel_wait(fences[1], PATIENCE));
 	CHECK_EQ(accel_wait(fences[0], 0), ACCEL_DEVICE_LOST);
 	CHECK_EQ(VALUES(y)[0], 2);
+	fixture_close(&f);
+}
+
+/* Context: [entered, the device]. */
+static accel_status await_closing(void *context, void *const *data, char *message)
+{
+	void *_Atomic *words = context;
+	accel_device_info info = { sizeof(info) };
+
+	words[0] = context;
+	while (!accel_device_get_info(words[1], &info) && info.status != ACCEL_FAILED_PRECONDITION)
+		test_sleep(100000);
+	test_sleep(50 * ACCEL_MILLISECOND);
+	return ACCEL_OK;
+}
+
+TEST(recovery, lets_a_close_end_with_the_host_call_that_a_fault_left_running)
+{
+	accel_device_options options = { sizeof(options), .close_timeout_ns = PATIENCE };
+	static void *_Atomic words[2];
+	struct fixture f = { 0 };
+	uint64_t start;
+
+	CHECK_OK(accel_device_open("soft:restart=manual,watchdog_ms=off", &options, &f.device));
+	CHECK_OK(accel_queue_create(f.device, NULL, &f.queue));
+	words[1] = f.device;
+	CHECK_OK(accel_submit_host_call(f.queue, ACCEL_DESC(accel_host_call, await_closing, words),
+					NULL));
+	EVENTUALLY(words[0]);
+	kill_device(&f);
+	start = test_now();
+	accel_device_close(f.device);
+	CHECK(test_now() - start < PATIENCE);
+	f.device = NULL;
 	fixture_close(&f);
 }
 
