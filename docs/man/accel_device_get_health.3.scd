@@ -24,8 +24,10 @@ accel_status accel_slice_accept(accel_slice slice);
 When a device crashes or hangs, its unfinished work ends as *ACCEL_DEVICE_LOST*
 and it restarts. Every handle keeps working. The results of that work, and the
 device's own memory, are lost: a submission that would read them fails with
-*ACCEL_DATA_LOSS* until another has written them. Read-only buffers are intact.
-Other buffers are kept, though the failing kernel could have reached them.
+*ACCEL_DATA_LOSS* until another has succeeded in writing them, unless that one's
+failure would abort it. So does *accel_dlpack_export*(3). Read-only buffers are
+intact. Other buffers are kept, though the failing kernel could have reached
+them.
 
 *accel_device_get_health*() never waits for the device.
 

@@ -60,7 +60,7 @@ void queue_abandon(accel_queue *queue, accel_status status, const char *cause)
 		history_fail(history, ended + 1, last, status, cause);
 	queue->progress.last_failed = history_last_failed(history);
 	failing = history_last_failed(history) == STILL_FAILING;
-	queue->submit.doomed = failing || queue->is_lane;
+	queue->submit.doomed = queue->is_lane;
 	refresh_rings(queue, last);
 	if (queue->progress.on_host)
 		queue->progress.withheld = last;

@@ -25,6 +25,11 @@ bool command_read(const accel_queue *queue, uint64_t first, uint64_t *words,
 	}
 	*command = (struct command){ ACCEL_HEADER_OP(header), ACCEL_HEADER_OBJECT(header), words,
 				     count, .seq = seq };
+	if (command->op == ACCEL_OP_CALL || command->op == ACCEL_OP_LAUNCH)
+		command->target =
+			object_find(queue->object.device,
+				    command->op == ACCEL_OP_CALL ? OBJECT_THUNK : OBJECT_GRAPH,
+				    command->object);
 	return true;
 }
 
@@ -37,6 +42,7 @@ accel_thunk *command_running_thunk(const accel_queue *queue)
 const char *command_noun(uint8_t op)
 {
 	static const char *const nouns[UINT8_MAX + 1] = {
+		[ACCEL_OP_CALL] = "a call",    [ACCEL_OP_NOTHING] = "a marker",
 		[ACCEL_OP_COPY] = "a copy",    [ACCEL_OP_FILL] = "a fill",
 		[ACCEL_OP_WAIT] = "a wait",    [ACCEL_OP_HOST] = "a step of the host's",
 		[ACCEL_OP_LAUNCH] = "a graph",
@@ -45,12 +51,12 @@ const char *command_noun(uint8_t op)
 	return nouns[op] ?: "a command";
 }
 
-static bool visit_call(const accel_thunk *thunk, const struct command *command, access_fn *fn,
-		       void *context)
+static bool visit_call(const struct command *command, access_fn *fn, void *context)
 {
+	const accel_thunk *thunk = container_of(command->target, accel_thunk, object);
 	const uint64_t *words = command->words;
 
-	if (!thunk || command->word_count != 2 * thunk->operand_count + thunk->dim_count)
+	if (command->word_count != 2 * thunk->operand_count + thunk->dim_count)
 		return false;
 	for (size_t i = 0; i < thunk->operand_count; i++) {
 		struct access access = { words[2 * i], words[2 * i + 1], 0, i >= thunk->arg_count };
@@ -70,12 +76,11 @@ static struct access access_of(accel_slice slice, bool writes)
 				slice.size, writes };
 }
 
-static bool visit_launch(const struct object *object, const struct command *command, access_fn *fn,
-			 void *context)
+static bool visit_launch(const struct command *command, access_fn *fn, void *context)
 {
-	const accel_graph *graph = object ? container_of(object, accel_graph, object) : NULL;
+	const accel_graph *graph = container_of(command->target, accel_graph, object);
 
-	if (!graph || command->word_count != 2 * graph->parameter_count + 1)
+	if (command->word_count != 2 * graph->parameter_count + 1)
 		return false;
 	for (size_t i = 0; i < graph->uses.count; i++) {
 		const struct use *use = &graph->uses.at[i];
@@ -99,17 +104,15 @@ static void visit_step(const struct step *step, access_fn *fn, void *context)
 	}
 }
 
-bool command_visit(const accel_device *device, const struct command *command, access_fn *fn,
-		   void *context)
+bool command_visit(const struct command *command, access_fn *fn, void *context)
 {
 	const uint64_t *words = command->words;
 
 	switch (command->op) {
 	case ACCEL_OP_CALL:
-		return visit_call(thunk_find(device, command->object), command, fn, context);
+		return command->target && visit_call(command, fn, context);
 	case ACCEL_OP_LAUNCH:
-		return visit_launch(object_find(device, OBJECT_GRAPH, command->object), command, fn,
-				    context);
+		return command->target && visit_launch(command, fn, context);
 	case ACCEL_OP_COPY:
 		if (command->word_count != 5)
 			return false;

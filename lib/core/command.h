@@ -8,8 +8,7 @@
 
 #include "core/queue.h"
 
-/* Reads the one that starts in slot `first`, into words[ACCEL_MAX_WORDS]. False if there is none.
- */
+/* Reads the one that starts in slot `first` into words[ACCEL_MAX_WORDS], if there is one. */
 bool command_read(const accel_queue *queue, uint64_t first, uint64_t *words,
 		  struct command *command);
 
@@ -28,8 +27,8 @@ struct access {
 
 typedef void access_fn(void *context, const struct access *access);
 
-/* Gives fn each range that it reads or writes, in order. False if it makes no sense. */
-bool command_visit(const accel_device *device, const struct command *command, access_fn *fn,
-		   void *context);
+/* Gives fn each range that it reads or writes, in order, under any lock or none. False for
+ * nonsense. */
+bool command_visit(const struct command *command, access_fn *fn, void *context);
 
 #endif

@@ -38,6 +38,7 @@ static void device_free(accel_device *device)
 	}
 	watchdog_close(&device->watchdog);
 	ranges_free(&device->lost);
+	free(device->rewrites.at);
 	free(device->debug.incident);
 	handles_bequeath(&device->pools);
 	pthread_cond_destroy(&device->staging.returned);

@@ -71,7 +71,8 @@ struct accel_device {
 	bool ended; /* for good */
 	struct recovery recovery;
 	struct watchdog watchdog;
-	struct ranges lost; /* see loss.c */
+	struct ranges lost;		   /* see loss.h */
+	ARRAY_OF(struct rewrite) rewrites; /* of lost bytes, by work that may not have ended */
 	accel_queue *queues[ACCEL_MAX_QUEUES];
 
 	struct source source; /* the collector's */

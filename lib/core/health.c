@@ -2,6 +2,7 @@
 /* What a device and its buffers tell of the faults that they have been through. */
 #include "core/desc.h"
 #include "memory/loss.h"
+#include "memory/rewrite.h"
 #include "thunk/bind.h"
 
 #include <string.h>
@@ -56,6 +57,7 @@ accel_status accel_slice_check(accel_slice slice)
 	if (status)
 		return status;
 	device_lock(slice.buffer->device);
+	rewrites_settle(slice.buffer->device);
 	lost = loss_count(slice);
 	device_unlock(slice.buffer->device);
 	if (lost)

@@ -54,7 +54,7 @@ static accel_status wait_through_host(accel_queue *queue, accel_fence awaited, a
 	bridge->source = awaited.queue;
 	device_hold(bridge->step.device);
 	queue_hold(awaited.queue);
-	status = step_push(queue, &bridge->step, ACCEL_OP_HOST, 0, NULL, 0, fence);
+	status = step_push(queue, &bridge->step, ACCEL_OP_HOST, NULL, NULL, 0, fence);
 
 	device_lock(source);
 	if (status)

@@ -3,6 +3,7 @@
 #include "core/queue.h"
 
 #include "core/desc.h"
+#include "memory/rewrite.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -34,6 +35,7 @@ void queue_free(struct object *object)
 	fd_close(&queue->doorbell);
 	fd_close(&queue->waiter_line);
 	fd_close(&queue->poll_line);
+	ranges_free(&queue->submit.lost);
 	history_destroy(&queue->progress.history);
 	pthread_mutex_destroy(&queue->submit.lock);
 	pthread_mutex_destroy(&queue->progress.lock);
@@ -193,12 +195,21 @@ static void queue_release(struct usage *usage)
 
 	/* Its remaining watches are all due, and nobody will look at them after this. */
 	watch_flush(queue);
+	rewrites_settle(usage->device);
 	tally_retire_queue(queue);
 	list_remove(&queue->freed);
 	usage->device->queues[ACCEL_ID_INDEX(queue->object.id)] = NULL;
 	/* Its rings will not be made fresh again, so a restarted device must not get them. */
 	list_remove(&queue->object.link);
 	queue_drop_locked(queue);
+}
+
+void queues_for_each(accel_device *device, void (*fn)(accel_queue *queue))
+{
+	for (uint32_t i = 0; i < device->ids[OBJECT_QUEUE].issued; i++) {
+		if (device->queues[i])
+			fn(device->queues[i]);
+	}
 }
 
 void queue_destroy_locked(accel_queue *queue)

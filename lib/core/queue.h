@@ -23,8 +23,9 @@ struct command {
 	uint32_t object;
 	const uint64_t *words;
 	uint32_t word_count;
-	const struct step *step; /* NULL if it has none, or was read back from a ring */
-	uint64_t seq;		 /* if it was read back */
+	const struct step *step;     /* NULL if it has none, or was read back from a ring */
+	const struct object *target; /* the thunk or graph that it runs, or NULL */
+	uint64_t seq;		     /* if it was read back */
 };
 
 /* Submitters and waiters are often different threads, so each side has its own lock and lines. */
@@ -50,9 +51,11 @@ struct accel_queue {
 		uint8_t next_flags;
 		bool destroyed;
 		bool diverted;	    /* submits go by way of the device's lock: see room.c */
-		atomic_bool doomed; /* it has not been cleared since a fault failed it */
+		atomic_bool doomed; /* it is a lane, and its transfer has met a fault */
 		uint64_t polled;    /* what poll_line is armed for */
 		_Atomic uint64_t doorbells;
+		struct ranges lost;  /* all of device->lost, unless it is diverted; perhaps more */
+		uint64_t refresh_at; /* the seq at which that is copied again */
 	} submit;
 
 	struct {
@@ -135,6 +138,10 @@ static inline struct span fence_span(uint8_t kind, accel_fence fence)
 accel_status queue_push(accel_queue *queue, uint8_t op, uint32_t object, const uint64_t *words,
 			uint32_t count, accel_fence *fence);
 
+/* The same for one that runs a thunk or a graph. */
+accel_status queue_push_run(accel_queue *queue, uint8_t op, const struct object *target,
+			    const uint64_t *words, uint32_t count, accel_fence *fence);
+
 /* The same for one that has a step. */
 accel_status queue_push_step(accel_queue *queue, const struct command *command, accel_fence *fence);
 
@@ -184,6 +191,9 @@ static inline void queue_hold(accel_queue *queue)
 {
 	atomic_fetch_add_explicit(&queue->holds, 1, memory_order_relaxed);
 }
+
+/* Under the device's lock. */
+void queues_for_each(accel_device *device, void (*fn)(accel_queue *queue));
 
 /* accel_queue_destroy() for a queue that nobody submits to. */
 void queue_destroy_locked(accel_queue *queue);

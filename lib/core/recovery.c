@@ -20,14 +20,6 @@
 /* Restarts that are given up for lack of resources, before what does not fit is refused. */
 #define MAX_SHORTAGES 3
 
-static void for_each_queue(accel_device *device, void (*fn)(accel_queue *queue))
-{
-	for (uint32_t i = 0; i < device->ids[OBJECT_QUEUE].issued; i++) {
-		if (device->queues[i])
-			fn(device->queues[i]);
-	}
-}
-
 static void count_answer(accel_device *device)
 {
 	if (--device->recovery.unanswered || atomic_load(&device->fault))
@@ -35,7 +27,7 @@ static void count_answer(accel_device *device)
 	device->recovery.state = ACCEL_HEALTH_UP;
 	device->recovery.restarts++;
 	device->recovery.shortages = 0;
-	for_each_queue(device, queue_let_start);
+	queues_for_each(device, queue_let_start);
 	device_wake_sleepers(device);
 }
 
@@ -157,9 +149,8 @@ void recovery_begin(accel_device *device, const struct ending *ending)
 	char cause[ACCEL_MESSAGE_SIZE];
 	uint64_t now = now_ns();
 
-	/* From here on submits wait for the lock, so none that follows a failure shares its fate.
-	 */
-	for_each_queue(device, queue_divert);
+	/* Submits now wait for the lock, so none that follows a failure shares its fate. */
+	queues_for_each(device, queue_divert);
 	fault_examine(device, ending, cause);
 	report_note_fault(device, cause);
 	pthread_mutex_lock(&device->cause_lock);
@@ -170,8 +161,7 @@ void recovery_begin(accel_device *device, const struct ending *ending)
 	recovery->faults++;
 	recovery->fault_ns = now;
 
-	for_each_queue(device, loss_mark_unfinished);
-	loss_mark_memory(device, device->options.flags & ACCEL_DEVICE_LOSE_WRITABLE);
+	loss_mark_fault(device);
 	end_work(device, ACCEL_DEVICE_LOST, cause);
 	tally_error(&device->tally, 0, ACCEL_DEVICE_LOST, cause);
 	refresh_page(device);
@@ -191,7 +181,7 @@ void recovery_end(accel_device *device)
 	snprintf(cause, sizeof(cause), "device '%s' was closed before the work ended",
 		 device->name.text);
 	device->ended = true;
-	for_each_queue(device, queue_divert);
+	queues_for_each(device, queue_divert);
 	end_work(device, ACCEL_CANCELLED, cause);
 }
 

@@ -76,12 +76,16 @@ static inline uint64_t push_and_unlock(accel_queue *queue, uint64_t header, cons
 }
 
 /* Under the submit lock, which it drops. */
-__attribute__((noinline)) static accel_status push_slowly(accel_queue *queue, uint64_t header,
-							  const uint64_t *words,
-							  const struct step *step, uint64_t *seq)
+__attribute__((noinline)) static accel_status
+push_slowly(accel_queue *queue, uint64_t header, const uint64_t *words, const struct step *step,
+	    const struct object *target, uint64_t *seq)
 {
-	struct command command = { ACCEL_HEADER_OP(header), ACCEL_HEADER_OBJECT(header), words,
-				   ACCEL_HEADER_WORDS(header), step };
+	struct command command = { ACCEL_HEADER_OP(header),
+				   ACCEL_HEADER_OBJECT(header),
+				   words,
+				   ACCEL_HEADER_WORDS(header),
+				   step,
+				   target };
 	struct sleep sleep = { 0 };
 	accel_status status;
 
@@ -97,38 +101,38 @@ __attribute__((noinline)) static accel_status push_slowly(accel_queue *queue, ui
 }
 
 static inline accel_status push(accel_queue *queue, uint64_t header, const uint64_t *words,
-				const struct step *step, uint64_t *seq)
+				const struct step *step, const struct object *target, uint64_t *seq)
 {
 	pthread_mutex_lock(&queue->submit.lock);
 	if (queue_submitted(queue) + accel_slots_for(ACCEL_HEADER_WORDS(header)) >
 	    queue->submit.limit)
-		return push_slowly(queue, header, words, step, seq);
+		return push_slowly(queue, header, words, step, target, seq);
 	*seq = push_and_unlock(queue, header, words);
 	return ACCEL_OK;
 }
 
-__attribute__((noinline)) static accel_status push_traced(accel_queue *queue, uint64_t header,
-							  const uint64_t *words,
-							  const struct step *step, uint64_t began,
-							  uint64_t *seq)
+__attribute__((noinline)) static accel_status
+push_traced(accel_queue *queue, uint64_t header, const uint64_t *words, const struct step *step,
+	    const struct object *target, uint64_t began, uint64_t *seq)
 {
 	struct span span = fence_span(ACCEL_TRACE_SUBMIT, (accel_fence){ queue });
 
 	span.name = ACCEL_HEADER_OP(header);
 	span.status = push(queue, header | accel_header(0, ACCEL_COMMAND_TRACE, 0, 0), words, step,
-			   &span.seq);
+			   target, &span.seq);
 	trace_end(began, span);
 	*seq = span.seq;
 	return span.status;
 }
 
 static inline accel_status submit(accel_queue *queue, uint64_t header, const uint64_t *words,
-				  const struct step *step, accel_fence *fence)
+				  const struct step *step, const struct object *target,
+				  accel_fence *fence)
 {
 	uint64_t began = trace_begin();
 	uint64_t seq;
-	accel_status status = began ? push_traced(queue, header, words, step, began, &seq)
-				    : push(queue, header, words, step, &seq);
+	accel_status status = began ? push_traced(queue, header, words, step, target, began, &seq)
+				    : push(queue, header, words, step, target, &seq);
 
 	if (fence && !status)
 		*fence = (accel_fence){ queue, seq };
@@ -138,14 +142,22 @@ static inline accel_status submit(accel_queue *queue, uint64_t header, const uin
 accel_status queue_push(accel_queue *queue, uint8_t op, uint32_t object, const uint64_t *words,
 			uint32_t count, accel_fence *fence)
 {
-	return submit(queue, accel_header(op, 0, (uint16_t)count, object), words, NULL, fence);
+	return submit(queue, accel_header(op, 0, (uint16_t)count, object), words, NULL, NULL,
+		      fence);
+}
+
+accel_status queue_push_run(accel_queue *queue, uint8_t op, const struct object *target,
+			    const uint64_t *words, uint32_t count, accel_fence *fence)
+{
+	return submit(queue, accel_header(op, 0, (uint16_t)count, target->id), words, NULL, target,
+		      fence);
 }
 
 accel_status queue_push_step(accel_queue *queue, const struct command *command, accel_fence *fence)
 {
 	return submit(queue,
 		      accel_header(command->op, 0, (uint16_t)command->word_count, command->object),
-		      command->words, command->step, fence);
+		      command->words, command->step, command->target, fence);
 }
 
 void queue_mark_cancelled(accel_queue *queue, uint64_t seq)

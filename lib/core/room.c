@@ -2,12 +2,17 @@
 /*
  * A submit's slow path, which it takes when it would pass submit.limit. Either the ring may be
  * full, or the queue has been diverted: the device has had a fault, or its watchdog is asleep.
+ * While bytes are lost every submit comes here, but only those that touch one take the device's
+ * lock.
  */
 #include "core/queue.h"
-#include "memory/loss.h"
+#include "memory/rewrite.h"
 
 /* How long it holds out for a good batch of slots, and not just its own. */
 #define BATCH_WAIT_NS ACCEL_MILLISECOND
+
+/* Submits after which a queue looks again at what is lost, which may by then be nothing. */
+#define REFRESH_PERIOD 1024
 
 static accel_status no_room(const accel_queue *queue, accel_status status)
 {
@@ -44,11 +49,18 @@ static accel_status check_open(const accel_queue *queue)
 
 static bool has_room(accel_queue *queue, uint32_t slots)
 {
-	uint64_t limit = queue_progress(queue) + queue->ring.mask + 1;
+	bool fast = !queue->submit.diverted && ranges_empty(&queue->submit.lost);
+	uint64_t depth = queue->ring.mask + 1;
+	uint64_t last = queue_submitted(queue) + slots;
+	uint64_t limit;
 
-	if (!queue->submit.diverted)
+	/* A look at the device's progress would cost each of a run of slow submits a cache miss. */
+	if (!fast && last <= queue->progress.ended + depth)
+		return true;
+	limit = queue_progress(queue) + depth;
+	if (fast)
 		queue->submit.limit = limit;
-	return queue_submitted(queue) + slots <= limit;
+	return last <= limit;
 }
 
 static accel_status make_room(accel_queue *queue, uint32_t slots, struct sleep *sleep)
@@ -79,17 +91,27 @@ static accel_status make_room(accel_queue *queue, uint32_t slots, struct sleep *
 static accel_status inspect(accel_queue *queue, const struct command *command)
 {
 	accel_device *device = queue->object.device;
-	bool doomed = queue->submit.doomed && !(queue->submit.next_flags & ACCEL_COMMAND_CLEAR);
 	accel_status status = check_open(queue);
 
 	if (!status && !queue->is_lane && !ranges_empty(&device->lost))
-		status = loss_admit(device, command, !doomed);
+		status = rewrites_admit(queue, command);
 	if (status)
 		return status;
 	watchdog_wake(&device->watchdog);
-	queue->submit.doomed = doomed;
-	queue->submit.diverted = !queue->is_lane && !ranges_empty(&device->lost);
+	/* Rewrites are settled here, and before a queue can forget how they ended. */
+	queue->submit.diverted =
+		!queue->is_lane &&
+		(device->rewrites.count || !ranges_copy(&queue->submit.lost, &device->lost));
+	queue->submit.refresh_at = queue_submitted(queue) + REFRESH_PERIOD;
 	return ACCEL_OK;
+}
+
+static bool needs_inspection(const accel_queue *queue, const struct command *command)
+{
+	if (queue->submit.diverted || ranges_empty(&queue->submit.lost))
+		return queue->submit.diverted;
+	return queue_submitted(queue) >= queue->submit.refresh_at ||
+	       rewrites_concern(&queue->submit.lost, command);
 }
 
 accel_status queue_admit(accel_queue *queue, const struct command *command, struct sleep *sleep)
@@ -105,7 +127,7 @@ accel_status queue_admit(accel_queue *queue, const struct command *command, stru
 			    queue->ring.mask + 1);
 	do {
 		status = make_room(queue, slots, sleep);
-		if (status || !queue->submit.diverted)
+		if (status || !needs_inspection(queue, command))
 			break;
 		pthread_mutex_unlock(&queue->submit.lock);
 		device_lock(device);

@@ -48,13 +48,10 @@ static void send_next(struct service *service)
 	}
 }
 
+/* A queue that a watch releases stays in memory until the lock is dropped. */
 static void attend_to_queues(accel_device *device)
 {
-	/* A queue that a watch releases stays in memory until the lock is dropped. */
-	for (uint32_t i = 0; i < device->ids[OBJECT_QUEUE].issued; i++) {
-		if (device->queues[i])
-			step_attend(device->queues[i]);
-	}
+	queues_for_each(device, step_attend);
 }
 
 /* Sees to whichever of its own ops has ended. */

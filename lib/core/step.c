@@ -226,7 +226,6 @@ void step_serve(accel_queue *queue)
 
 void step_attend(accel_queue *queue)
 {
-
 	serve_all(queue, true);
 }
 
@@ -249,9 +248,11 @@ static void enlist(struct step *step, accel_fence fence)
 		command_ended(&step->end);
 }
 
-accel_status step_push(accel_queue *queue, struct step *step, uint8_t op, uint32_t object,
-		       const uint64_t *words, uint32_t count, accel_fence *fence)
+accel_status step_push(accel_queue *queue, struct step *step, uint8_t op,
+		       const struct object *target, const uint64_t *words, uint32_t count,
+		       accel_fence *fence)
 {
+	struct command command = { op, target ? target->id : 0, words, count, step, target };
 	accel_device *device = queue->object.device;
 	accel_status status = ACCEL_OK;
 	accel_fence pushed;
@@ -268,8 +269,7 @@ accel_status step_push(accel_queue *queue, struct step *step, uint8_t op, uint32
 		return status;
 	}
 	queue_hold(queue);
-	status = queue_push_step(queue, &(struct command){ op, object, words, count, step },
-				 &pushed);
+	status = queue_push_step(queue, &command, &pushed);
 	if (!status && fence)
 		*fence = pushed;
 	if (status && step->finish)

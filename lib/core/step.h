@@ -36,8 +36,9 @@ struct step {
 
 /* queue_push() for a command with a step that has its device and run set, which it takes over even
  * if it fails. */
-accel_status step_push(accel_queue *queue, struct step *step, uint8_t op, uint32_t object,
-		       const uint64_t *words, uint32_t count, accel_fence *fence);
+accel_status step_push(accel_queue *queue, struct step *step, uint8_t op,
+		       const struct object *target, const uint64_t *words, uint32_t count,
+		       accel_fence *fence);
 
 /* For a run that can give up half-way: whether it was cancelled, or the device has stopped. */
 bool step_is_unwanted(const struct step *step);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The device's report. Most of it is the device's word, so it is copied, bounded and escaped. */
-#include "core/queue.h"
+#include "core/command.h"
 #include "core/text.h"
 #include "debug/backtrace.h"
 
@@ -86,19 +86,6 @@ void report_note_fault(accel_device *device, const char *cause)
 	incident->frame_count = count;
 }
 
-static const char *op_name(uint64_t header)
-{
-	static const char *const names[] = {
-		[ACCEL_OP_CALL] = "a call",    [ACCEL_OP_NOTHING] = "a marker",
-		[ACCEL_OP_COPY] = "a copy",    [ACCEL_OP_FILL] = "a fill",
-		[ACCEL_OP_WAIT] = "a wait",    [ACCEL_OP_HOST] = "a host step",
-		[ACCEL_OP_LAUNCH] = "a graph",
-	};
-	size_t op = ACCEL_HEADER_OP(header);
-
-	return op && op < sizeof(names) / sizeof(*names) ? names[op] : "unknown";
-}
-
 static void print_rings(FILE *out, const char *when, const struct incident *incident)
 {
 	fprintf(out, "queues %s:%s\n", when, incident->ring_count ? "" : " none");
@@ -111,7 +98,7 @@ static void print_rings(FILE *out, const char *when, const struct incident *inci
 			ring->number, ring->depth, ring->submitted, ring->done, ring->completions,
 			ring->asleep ? "asleep" : "awake");
 		if (ring->oldest)
-			fprintf(out, ", at %s", op_name(ring->oldest));
+			fprintf(out, ", at %s", command_noun(ACCEL_HEADER_OP(ring->oldest)));
 		fputc('\n', out);
 	}
 }

@@ -56,7 +56,8 @@ static accel_status check(accel_slice slice, const accel_shape *shape)
 			    "%s takes %" PRIu64 " bytes, but the slice has %" PRIu64,
 			    SHAPE_TEXT(shape), size, slice.size);
 	return bind_slice((struct scope){ slice.buffer->device }, &slice,
-			  accel_dtype_size(shape->dtype), size);
+			  accel_dtype_size(shape->dtype), size)
+		       ?: accel_slice_check(slice);
 }
 
 static void release(DLManagedTensor *managed)

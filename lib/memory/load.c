@@ -170,6 +170,6 @@ accel_status accel_submit_load(accel_queue *queue, accel_slice to, const accel_l
 	}
 	usage_mark(&to.buffer->usage, queue->bit);
 	queue_hold(queue);
-	status = step_push(queue, &load->step, ACCEL_OP_HOST, 0, NULL, 0, fence);
+	status = step_push(queue, &load->step, ACCEL_OP_HOST, NULL, NULL, 0, fence);
 	return transfer_pushed(queue, status, ACCEL_TO_DEVICE, to.size);
 }

@@ -1,21 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-/* device->lost numbers a byte by its arena's index, and below that by its offset. */
 #include "memory/loss.h"
 
 #include "core/command.h"
 #include "core/step.h"
 #include "memory/buffer.h"
-
-static struct range range_of(uint64_t arena_id, uint64_t offset, uint64_t size)
-{
-	uint64_t begin = ACCEL_ID_INDEX(arena_id) * ARENA_SIZE_LIMIT + offset;
-
-	return (struct range){ begin, begin + size };
-}
+#include "memory/rewrite.h"
 
 static struct range range_in(const struct block *block, uint64_t offset, uint64_t size)
 {
-	return range_of(block->arena->object.id, block->offset + offset, size);
+	return loss_range(block->arena->object.id, block->offset + offset, size);
 }
 
 /* The first block of the arena with this index, or NULL. */
@@ -26,7 +19,8 @@ static const struct block *first_block(const accel_device *device, uint32_t inde
 	return object ? container_of(object, struct arena, object)->first : NULL;
 }
 
-void loss_mark_memory(accel_device *device, bool writable)
+/* What the device's own memory held, or with `writable` all that the device could write. */
+static void mark_memory(accel_device *device, bool writable)
 {
 	for (uint32_t i = 0; i < device->ids[OBJECT_ARENA].issued; i++) {
 		const struct block *block = first_block(device, i);
@@ -57,22 +51,22 @@ static void mark_result(void *context, const struct access *access)
 		marking->makes_sense = false;
 	else if (access->writes && arena->use <= DMA_SCRATCH)
 		ranges_add(&marking->device->lost,
-			   range_of(access->arena, access->offset, access->size));
+			   loss_range(access->arena, access->offset, access->size));
 }
 
 static bool mark_results(accel_device *device, const struct command *command)
 {
 	struct marking marking = { device, true };
 
-	return command_visit(device, command, mark_result, &marking) && marking.makes_sense;
+	return command_visit(command, mark_result, &marking) && marking.makes_sense;
 }
 
-void loss_mark_step(const struct step *step)
+static void mark_step(const struct step *step)
 {
 	mark_results(step->device, &(struct command){ ACCEL_OP_HOST, .step = step });
 }
 
-void loss_mark_unfinished(accel_queue *queue)
+static void mark_unfinished(accel_queue *queue)
 {
 	accel_device *device = queue->object.device;
 	struct command command = { .seq = queue->progress.withheld ?: queue_progress(queue) };
@@ -82,7 +76,7 @@ void loss_mark_unfinished(accel_queue *queue)
 		const struct step *step = container_of(link, struct step, link);
 
 		if (step->end.seq > command.seq)
-			loss_mark_step(step);
+			mark_step(step);
 	}
 	/* A lane copies for some step. */
 	while (command.seq < queue_submitted(queue) && !queue->is_lane) {
@@ -90,53 +84,41 @@ void loss_mark_unfinished(accel_queue *queue)
 		    mark_results(device, &command))
 			continue;
 		/* The device has overwritten the ring, so anything may have been a result. */
-		loss_mark_memory(device, true);
+		mark_memory(device, true);
 		return;
 	}
 }
 
-struct trial {
-	const struct ranges *lost;
-	struct ranges written; /* by the command so far */
-	accel_status status;
-};
-
-static bool is_readable(const struct trial *trial, struct range range)
+void loss_mark_fault(accel_device *device)
 {
-	while (range.begin < range.end) {
-		struct range lost = ranges_first_in(trial->lost, range);
-
-		if (ranges_count_in(&trial->written, lost) < lost.end - lost.begin)
-			return false;
-		range.begin = lost.end;
-	}
-	return true;
+	rewrites_settle(device);
+	device->rewrites.count = 0;
+	queues_for_each(device, mark_unfinished);
+	mark_memory(device, device->options.flags & ACCEL_DEVICE_LOSE_WRITABLE);
 }
 
-static void try_access(void *context, const struct access *access)
+/* No earlier rewrite may mend what is about to be lost, and no submit may miss it. */
+static void prepare_to_lose(accel_device *device)
 {
-	struct range range = range_of(access->arena, access->offset, access->size);
-	struct trial *trial = context;
-
-	if (trial->status || ranges_first_in(trial->lost, range).begin == range.end)
-		return;
-	if (access->writes && !ranges_add(&trial->written, range))
-		trial->status = fail_no_memory();
-	if (!access->writes && !is_readable(trial, range))
-		trial->status = fail(ACCEL_DATA_LOSS,
-				     "the work would read bytes that were lost in a fault of the "
-				     "device; write them again, or call accel_slice_accept()");
+	rewrites_settle(device);
+	queues_for_each(device, queue_divert);
 }
 
-accel_status loss_admit(accel_device *device, const struct command *command, bool will_run)
+void loss_mark_step(const struct step *step)
 {
-	struct trial trial = { &device->lost };
+	prepare_to_lose(step->device);
+	mark_step(step);
+}
 
-	command_visit(device, command, try_access, &trial);
-	for (size_t i = 0; will_run && !trial.status && i < trial.written.all.count; i++)
-		ranges_remove(&device->lost, trial.written.all.at[i]);
-	ranges_free(&trial.written);
-	return trial.status;
+void loss_mark_slice(accel_slice slice)
+{
+	prepare_to_lose(slice.buffer->device);
+	ranges_add(&slice.buffer->device->lost, loss_range_of(slice));
+}
+
+struct range loss_range_of(accel_slice slice)
+{
+	return range_in(slice.buffer->block, slice.offset, slice.size);
 }
 
 void loss_forget(accel_device *device, const struct block *block)
@@ -148,7 +130,7 @@ uint64_t loss_count(accel_slice slice)
 {
 	const accel_buffer *buffer = slice.buffer;
 	const struct ranges *lost = &buffer->device->lost;
-	uint64_t count = ranges_count_in(lost, range_in(buffer->block, slice.offset, slice.size));
+	uint64_t count = ranges_count_in(lost, loss_range_of(slice));
 
 	if (count || !buffer->mirror)
 		return count;
@@ -160,19 +142,19 @@ bool loss_accept(accel_slice slice)
 	const accel_buffer *buffer = slice.buffer;
 	struct ranges *lost = &buffer->device->lost;
 
-	return ranges_remove(lost, range_in(buffer->block, slice.offset, slice.size)) &&
+	return ranges_remove(lost, loss_range_of(slice)) &&
 	       (!buffer->mirror ||
 		ranges_remove(lost, range_in(buffer->mirror, slice.offset, slice.size)));
 }
 
-size_t loss_list(const accel_device *device, accel_buffer **buffers, size_t capacity,
-		 uint64_t *bytes)
+size_t loss_list(accel_device *device, accel_buffer **buffers, size_t capacity, uint64_t *bytes)
 {
-	uint32_t arenas = ranges_empty(&device->lost) ? 0 : device->ids[OBJECT_ARENA].issued;
+	uint32_t arenas = device->ids[OBJECT_ARENA].issued;
 	size_t count = 0;
 
 	*bytes = 0;
-	for (uint32_t i = 0; i < arenas; i++) {
+	rewrites_settle(device);
+	for (uint32_t i = 0; i < arenas && !ranges_empty(&device->lost); i++) {
 		for (const struct block *at = first_block(device, i); at; at = at->after) {
 			bool listed = buffer_is_live(at->owner) && at->owner->block == at;
 			uint64_t lost = listed ? loss_count(accel_buffer_slice(at->owner)) : 0;

@@ -4,6 +4,7 @@
 #include "core/step.h"
 #include "memory/access.h"
 #include "memory/loss.h"
+#include "memory/rewrite.h"
 #include "memory/transfer.h"
 #include "thunk/bind.h"
 
@@ -93,17 +94,14 @@ static void finish(struct step *step)
 	copy->foreign = NULL;
 }
 
-/* The other device knows nothing of the command, so its lost bytes are seen to here. */
-static accel_status check_foreign(const struct peer_copy *copy)
+static accel_status check_source(accel_slice from)
 {
-	accel_device *other = copy->foreign->device;
-	bool lost = false;
+	accel_device *other = from.buffer->device;
+	bool lost;
 
 	device_lock(other);
-	if (copy->foreign == copy->from.buffer)
-		lost = loss_count(copy->from);
-	else
-		loss_accept(copy->to);
+	rewrites_settle(other);
+	lost = ranges_meet(&other->lost, loss_range_of(from));
 	device_unlock(other);
 	if (lost)
 		return fail(ACCEL_DATA_LOSS,
@@ -112,14 +110,43 @@ static accel_status check_foreign(const struct peer_copy *copy)
 	return ACCEL_OK;
 }
 
+/* The source may be lost between the first check and the copy. */
+static accel_status copy_in(const struct peer_copy *copy)
+{
+	return check_source(copy->from) ?: copy_now(copy->to, copy->from) ?: check_source(copy->from);
+}
+
+static accel_status copy_out(const struct peer_copy *copy)
+{
+	accel_device *other = copy->to.buffer->device;
+	accel_status status;
+	uint64_t faults;
+	bool abandoned;
+
+	device_lock(other);
+	faults = other->recovery.faults;
+	device_unlock(other);
+	status = copy_now(copy->to, copy->from);
+
+	device_lock(copy->step.device);
+	abandoned = copy->step.queue->progress.withheld;
+	device_unlock(copy->step.device);
+
+	device_lock(other);
+	if (abandoned || status == ACCEL_DEVICE_LOST)
+		loss_mark_slice(copy->to);
+	else if (!status && faults == other->recovery.faults)
+		ranges_remove(&other->lost, loss_range_of(copy->to));
+	device_unlock(other);
+	return status;
+}
+
+/* The other device knows nothing of the command, so its lost bytes are seen to here. */
 static accel_status run(struct step *step, uint32_t number, char *message)
 {
 	const struct peer_copy *copy = container_of(step, struct peer_copy, step);
-	accel_status status = check_foreign(copy) ?: copy_now(copy->to, copy->from);
+	accel_status status = copy->foreign == copy->from.buffer ? copy_in(copy) : copy_out(copy);
 
-	/* It may have been lost just before the copy began. */
-	if (!status && copy->foreign == copy->from.buffer)
-		status = check_foreign(copy);
 	status = transfer_report(status, message);
 	/* Now, so that whoever sees the fence end can have the memory. */
 	finish(step);
@@ -162,5 +189,5 @@ accel_status copy_across_devices(accel_queue *queue, accel_slice to, accel_slice
 	};
 	buffer_hold(copy->foreign);
 	usage_mark(inward ? &to.buffer->usage : &from.buffer->usage, queue->bit);
-	return step_push(queue, &copy->step, ACCEL_OP_HOST, 0, NULL, 0, fence);
+	return step_push(queue, &copy->step, ACCEL_OP_HOST, NULL, NULL, 0, fence);
 }

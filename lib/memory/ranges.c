@@ -86,6 +86,15 @@ bool ranges_remove(struct ranges *set, struct range range)
 	return replace(set, first, last, rest, count);
 }
 
+bool ranges_copy(struct ranges *to, const struct ranges *from)
+{
+	if (!array_reserve(&to->all, from->all.count - MIN(from->all.count, to->all.count)))
+		return false;
+	for (to->all.count = 0; to->all.count < from->all.count; to->all.count++)
+		to->all.at[to->all.count] = from->all.at[to->all.count];
+	return true;
+}
+
 struct range ranges_first_in(const struct ranges *set, struct range range)
 {
 	size_t first = find(set, range.begin);

@@ -25,11 +25,19 @@ void ranges_free(struct ranges *set);
 bool ranges_add(struct ranges *set, struct range range);
 bool ranges_remove(struct ranges *set, struct range range);
 
+/* False without memory, and nothing has changed. */
+bool ranges_copy(struct ranges *to, const struct ranges *from);
+
 /* The first part of range that is in the set. It is empty if none is. */
 struct range ranges_first_in(const struct ranges *set, struct range range);
 
 /* How much of range is. */
 uint64_t ranges_count_in(const struct ranges *set, struct range range);
+
+static inline bool ranges_meet(const struct ranges *set, struct range range)
+{
+	return ranges_first_in(set, range).begin != range.end;
+}
 
 static inline bool ranges_empty(const struct ranges *set)
 {

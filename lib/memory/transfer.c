@@ -165,7 +165,7 @@ static accel_status push_step(accel_queue *queue, accel_slice slice, const struc
 	transfer->slice = slice;
 	memcpy((char *)transfer + offsetof(struct transfer, end), end, end_size);
 	usage_mark(&slice.buffer->usage, queue->bit);
-	return step_push(queue, &transfer->step, ACCEL_OP_HOST, 0, NULL, 0, fence);
+	return step_push(queue, &transfer->step, ACCEL_OP_HOST, NULL, NULL, 0, fence);
 }
 
 accel_status transfer_submit(accel_queue *queue, accel_slice slice, const struct host_end *end,

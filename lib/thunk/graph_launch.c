@@ -103,7 +103,7 @@ static accel_status push_with_host_calls(accel_queue *queue, const accel_graph *
 	};
 	for (uint32_t i = 0; i < count; i++)
 		launch->parameters[i] = parameters[i];
-	return step_push(queue, &launch->step, ACCEL_OP_LAUNCH, graph->object.id, words,
+	return step_push(queue, &launch->step, ACCEL_OP_LAUNCH, &graph->object, words,
 			 2 * count + 1, fence);
 }
 
@@ -153,6 +153,6 @@ accel_status accel_submit_graph(accel_queue *queue, accel_graph *graph,
 	if (graph->has_host_calls)
 		return push_with_host_calls(queue, graph, parameters, (uint32_t)count, words,
 					    fence);
-	return queue_push(queue, ACCEL_OP_LAUNCH, graph->object.id, words, 2 * (uint32_t)count + 1,
-			  fence);
+	return queue_push_run(queue, ACCEL_OP_LAUNCH, &graph->object, words,
+			      2 * (uint32_t)count + 1, fence);
 }

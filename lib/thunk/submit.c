@@ -21,10 +21,10 @@ static accel_status push(accel_queue *queue, const struct work *work, accel_fenc
 			   &words[count]);
 	for (uint32_t i = 0; i < work->tail_count; i++)
 		words[count++] = work->tail[i];
-	if (work->thunk)
-		usage_mark(&work->thunk->usage, queue->bit);
-	return queue_push(queue, work->op, work->thunk ? work->thunk->object.id : 0, words, count,
-			  fence);
+	if (!work->thunk)
+		return queue_push(queue, work->op, 0, words, count, fence);
+	usage_mark(&work->thunk->usage, queue->bit);
+	return queue_push_run(queue, work->op, &work->thunk->object, words, count, fence);
 }
 
 accel_status accel_submit_slices(accel_queue *queue, accel_thunk *thunk,
@@ -74,8 +74,8 @@ accel_status accel_submit(accel_queue *queue, accel_thunk *thunk, accel_buffer *
 		bind_words(buffer, 0, queue->bit, &words[2 * i]);
 	}
 	usage_mark(&thunk->usage, queue->bit);
-	return queue_push(queue, ACCEL_OP_CALL, thunk->object.id, words, 2 * (uint32_t)count,
-			  fence);
+	return queue_push_run(queue, ACCEL_OP_CALL, &thunk->object, words, 2 * (uint32_t)count,
+			      fence);
 }
 
 accel_status accel_submit_copy(accel_queue *queue, accel_slice to, accel_slice from,
@@ -146,5 +146,5 @@ accel_status accel_submit_host_call(accel_queue *queue, const accel_host_call *c
 		made->slices[i] = work.slices[i];
 		made->data[i] = slice_data(&work.slices[i]);
 	}
-	return step_push(queue, &made->step, ACCEL_OP_HOST, 0, NULL, 0, fence);
+	return step_push(queue, &made->step, ACCEL_OP_HOST, NULL, NULL, 0, fence);
 }

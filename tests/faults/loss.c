@@ -2,6 +2,7 @@
 /* Which bytes a fault costs, and that none of them can be read until it is written again. */
 #include "faults/fragile.h"
 
+#include <accel/dlpack.h>
 #include <string.h>
 
 #define LOST "would read bytes that were lost"
@@ -221,6 +222,176 @@ TEST(loss, is_not_copied_to_another_device)
 	fixture_finish(&f);
 	CHECK(fixture_holds(&other, WHOLE(theirs), (int64_t[]){ 1, 2 }));
 	accel_event_destroy(event);
+	fixture_close(&other);
+	fixture_close(&f);
+}
+
+/* Work that is submitted to the queue waits until the event that this gives has ended. */
+static accel_event *hold_queue(struct fixture *f)
+{
+	accel_event *event;
+
+	CHECK_OK(accel_event_create(f->device, &event));
+	CHECK_OK(accel_submit_wait(f->queue, accel_event_fence(event), NULL));
+	return event;
+}
+
+TEST(loss, outlasts_a_rewrite_that_is_aborted_or_fails)
+{
+	accel_buffer *own;
+	accel_event *event;
+	accel_fence fence;
+	struct fixture f;
+	char back[16];
+
+	fragile_open(&f, "soft:memory=discrete");
+	own = fixture_create(&f, 16, ACCEL_SCOPE_DEVICE, 0);
+	kill_device(&f);
+	event = hold_queue(&f);
+	CHECK_OK(accel_submit_write(f.queue, WHOLE(own), "fifteen letters", &fence));
+	accel_event_destroy(event);
+	CHECK_EQ(accel_wait(fence, PATIENCE), ACCEL_ABORTED);
+	CHECK_EQ(health_of(f.device).lost_bytes, 16);
+
+	accel_queue_clear(f.queue);
+	CHECK_OK(accel_device_inject(f.device, ACCEL_INJECT_FAIL, 1, 0));
+	CHECK_OK(accel_submit_fill(f.queue, WHOLE(own), "f", 1, &fence));
+	CHECK_EQ(accel_wait(fence, PATIENCE), ACCEL_INTERNAL);
+	accel_queue_clear(f.queue);
+	CHECK_FAILS(accel_submit_read(f.queue, back, WHOLE(own), NULL), ACCEL_DATA_LOSS, LOST);
+	fixture_close(&f);
+}
+
+TEST(loss, is_refused_to_work_that_could_overtake_the_rewrite)
+{
+	accel_fence fences[2];
+	accel_queue *others[2];
+	accel_buffer *own;
+	accel_event *event;
+	accel_fence early;
+	struct fixture f;
+	char back[16];
+
+	fragile_open(&f, "soft:memory=discrete");
+	own = fixture_create(&f, 16, ACCEL_SCOPE_DEVICE, 0);
+	for (int i = 0; i < 2; i++)
+		CHECK_OK(accel_queue_create(f.device, NULL, &others[i]));
+	kill_device(&f);
+	event = hold_queue(&f);
+	early = accel_queue_fence(f.queue);
+	CHECK_OK(accel_submit_write(f.queue, WHOLE(own), "fifteen letters", &fences[0]));
+	CHECK_EQ(accel_slice_check(WHOLE(own)), ACCEL_DATA_LOSS);
+	CHECK_OK(accel_submit_wait(others[0], early, NULL));
+	CHECK_FAILS(accel_submit_read(others[0], back, WHOLE(own), NULL), ACCEL_DATA_LOSS, LOST);
+
+	CHECK_OK(accel_submit_wait(others[0], fences[0], &fences[1]));
+	CHECK_OK(accel_submit_wait(others[1], fences[1], NULL));
+	CHECK_OK(accel_submit_read(others[1], back, WHOLE(own), &fences[1]));
+	accel_queue_clear(f.queue);
+	CHECK_FAILS(accel_submit_read(f.queue, back, WHOLE(own), NULL), ACCEL_DATA_LOSS, LOST);
+	CHECK_OK(accel_event_signal(event, ACCEL_OK, NULL));
+	CHECK_OK(accel_wait(fences[1], PATIENCE));
+	CHECK(!strcmp(back, "fifteen letters"));
+	CHECK_OK(accel_slice_check(WHOLE(own)));
+	accel_event_destroy(event);
+	for (int i = 0; i < 2; i++)
+		accel_queue_destroy(others[i]);
+	fixture_close(&f);
+}
+
+TEST(loss, is_mended_by_a_queue_that_has_since_been_destroyed)
+{
+	accel_buffer *own;
+	accel_queue *brief;
+	struct fixture f;
+
+	fragile_open(&f, "soft:memory=discrete");
+	own = fixture_create(&f, 16, ACCEL_SCOPE_DEVICE, 0);
+	CHECK_OK(accel_queue_create(f.device, NULL, &brief));
+	kill_device(&f);
+	CHECK_OK(accel_submit_write(brief, WHOLE(own), "fifteen letters", NULL));
+	CHECK_OK(accel_wait(accel_queue_fence(brief), PATIENCE));
+	accel_queue_destroy(brief);
+	/* The device answers in order, so the queue is gone after this. */
+	any_times(&f);
+	CHECK(fixture_holds(&f, WHOLE(own), "fifteen letters"));
+	fixture_close(&f);
+}
+
+TEST(loss, is_not_exported_as_a_tensor)
+{
+	accel_shape shape = { ACCEL_S64, 1, { 2 } };
+	DLManagedTensor *tensor;
+	accel_buffer *x;
+	struct fixture f;
+
+	fragile_open(&f, "soft:writable=lose");
+	x = pair_of(&f, 1, 2);
+	kill_device(&f);
+	CHECK_FAILS(accel_dlpack_export(WHOLE(x), &shape, &tensor), ACCEL_DATA_LOSS,
+		    "16 of its bytes were lost");
+	fixture_close(&f);
+}
+
+TEST(loss, takes_the_other_devices_part_of_a_copy_that_it_interrupts)
+{
+	accel_buffer *theirs;
+	accel_buffer *ours;
+	accel_fence fence;
+	struct fixture other;
+	struct fixture f;
+	char back[16];
+
+	fragile_open(&f, "soft:memory=discrete");
+	fragile_open(&other, "soft");
+	ours = fixture_create(&f, 16, ACCEL_SCOPE_DEVICE, 0);
+	theirs = pair_of(&other, 1, 2);
+	CHECK_OK(accel_submit_read(other.queue, back, WHOLE(theirs), NULL));
+	fixture_finish(&other);
+	CHECK_OK(accel_submit_copy(f.queue, WHOLE(theirs), WHOLE(ours), NULL));
+	fixture_finish(&f);
+
+	CHECK_OK(accel_device_inject(f.device, ACCEL_INJECT_CRASH, 1, 0));
+	CHECK_OK(accel_submit_copy(f.queue, WHOLE(theirs), WHOLE(ours), &fence));
+	CHECK_EQ(accel_wait(fence, PATIENCE), ACCEL_DEVICE_LOST);
+	CHECK_FAILS(accel_submit_read(other.queue, back, WHOLE(theirs), NULL), ACCEL_DATA_LOSS,
+		    LOST);
+
+	/* A copy that fails mends nothing, and one that succeeds does. */
+	accel_queue_clear(f.queue);
+	CHECK_OK(accel_submit_fill(f.queue, WHOLE(ours), "f", 1, NULL));
+	fixture_finish(&f);
+	CHECK_OK(accel_device_inject(f.device, ACCEL_INJECT_FAIL, 1, 0));
+	CHECK_OK(accel_submit_copy(f.queue, WHOLE(theirs), WHOLE(ours), &fence));
+	CHECK_EQ(accel_wait(fence, PATIENCE), ACCEL_INTERNAL);
+	CHECK_EQ(accel_slice_check(WHOLE(theirs)), ACCEL_DATA_LOSS);
+	accel_queue_clear(f.queue);
+	CHECK_OK(accel_submit_copy(f.queue, WHOLE(theirs), WHOLE(ours), NULL));
+	fixture_finish(&f);
+	CHECK(fixture_holds(&other, WHOLE(theirs), "ffffffffffffffff"));
+	fixture_close(&other);
+	fixture_close(&f);
+}
+
+TEST(loss, of_the_device_copy_or_of_the_mirror_is_not_mended_by_writing_the_other)
+{
+	accel_buffer *mirrored;
+	struct fixture other;
+	struct fixture f;
+
+	fragile_open(&f, "soft");
+	fragile_open(&other, "soft:memory=discrete,writable=lose");
+	mirrored = fixture_create(&other, 16, ACCEL_SCOPE_DEVICE, ACCEL_BUFFER_MIRRORED);
+	kill_device(&other);
+	CHECK_OK(accel_submit_copy(f.queue, WHOLE(mirrored), WHOLE(pair_of(&f, 1, 2)), NULL));
+	CHECK_OK(accel_submit_copy(f.queue, WHOLE(pair_of(&f, 0, 0)), WHOLE(mirrored), NULL));
+	fixture_finish(&f);
+	CHECK_FAILS(accel_submit_sync(other.queue, WHOLE(mirrored), ACCEL_TO_DEVICE, NULL),
+		    ACCEL_DATA_LOSS, LOST);
+	CHECK_OK(accel_submit_sync(other.queue, WHOLE(mirrored), ACCEL_TO_HOST, NULL));
+	fixture_finish(&other);
+	CHECK_OK(accel_slice_check(WHOLE(mirrored)));
+	CHECK_EQ(VALUES(mirrored)[1], 2);
 	fixture_close(&other);
 	fixture_close(&f);
 }

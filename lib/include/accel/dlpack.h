@@ -25,6 +25,7 @@ ACCEL_API accel_status accel_submit_read_tensor(accel_queue *queue, const DLTens
 /*
  * A tensor on the very memory of a slice, in the shared or the host scope, of exactly the shape's
  * size. The memory lasts until the deleter is called, even if the buffer and the device do not.
+ * Bytes that a fault has lost give ACCEL_DATA_LOSS.
  */
 ACCEL_API accel_status accel_dlpack_export(accel_slice slice, const accel_shape *shape,
 					   DLManagedTensor **tensor);
