@@ -8,8 +8,8 @@
 #include <signal.h>
 
 /* First elements for "times". */
-#define CRASH (-1)
-#define HANG (-2)
+#define CRASH INT64_C(-1)
+#define HANG INT64_C(-2)
 
 #define PAIR "s64[2] -> s64[2]"
 
