@@ -135,7 +135,7 @@ USE_LIB = -L$(O)/lib -laccel -Wl,-rpath,'$$ORIGIN/../lib'
 
 ACCELCTL_OBJS := $(call objects,tools/accelctl/*.c)
 
-$(O)/obj/tools/%.o: PART_CFLAGS = -Ilib/include $(call pkg_cflags,jansson)
+$(O)/obj/tools/%.o: PART_CFLAGS = -Ilib/include -Idrv $(call pkg_cflags,jansson)
 
 $(O)/bin/accelctl $(O)/install/accelctl: $(ACCELCTL_OBJS) $(O)/lib/libaccel.so
 	$(say) LD $@

@@ -14,7 +14,7 @@ accel_status accel_device_get_report(accel_device *device, char **text);
 
 # DESCRIPTION
 
-*accel_device_get_report*() gives lines of printable ASCII, which the caller frees
+*accel_device_get_report*() gives lines of printable UTF-8, which the caller frees
 with *free*(3). Other bytes appear as \\xNN. The text is for people, and its form may
 change. It has:
 

@@ -417,7 +417,7 @@ a terminal gets only the final report.
 	_pid_, _file_, _seconds_, _events_, _dropped_events_ and _process_ended_.
 
 Errors are always text on standard error. In JSON, a byte that is not UTF-8
-becomes U+FFFD. In text, such bytes and control characters appear as \\xNN.
+becomes U+FFFD. In text it is that or \\xNN, as control characters are.
 
 # COMPLETION
 

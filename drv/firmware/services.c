@@ -17,6 +17,11 @@ static void log_line(const accel_call *call, const char *format, va_list args)
 	char line[ACCEL_MESSAGE_SIZE];
 
 	port_format(line, sizeof(line), format, args);
+	/* Habit ends a format with a newline, and the log ends each line itself. */
+	for (char *at = line; *at; at++) {
+		if (*at == '\n' && !at[1])
+			*at = '\0';
+	}
 	fw_log(frame_of(call)->fw, "%s: %s", call->target, line);
 	port_log(call->target, line);
 }

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "core/text.h"
 
+#include "common/utf8.h"
+
 #include <accel/ring.h>
 #include <string.h>
 
@@ -18,8 +20,10 @@ void text_from_device(char *to, const char *from, size_t size)
 
 void text_print(FILE *out, const char *text)
 {
-	for (const unsigned char *c = (const unsigned char *)text; *c; c++)
-		fprintf(out, *c >= ' ' && *c <= '~' ? "%c" : "\\x%02x", *c);
+	char piece[UTF8_PIECE_SIZE];
+
+	while (*text)
+		fputs(utf8_take_escaped(&text, piece), out);
 }
 
 static int fold(char c)

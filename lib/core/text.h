@@ -8,7 +8,7 @@
 /* Copies at most size - 1 bytes of a string that the device wrote, and may still be changing. */
 void text_from_device(char *to, const char *from, size_t size);
 
-/* Prints text that must not drive a terminal: what is not printable ASCII comes out as \xNN. */
+/* Prints text that must not drive a terminal: what is not printable UTF-8 comes out as \xNN. */
 void text_print(FILE *out, const char *text);
 
 /* The best guess so far at what a misspelt name meant. Start with { name }. */

@@ -6,9 +6,6 @@
 
 #define EXCERPT_SIZE 96
 
-/* Bytes in the character at text, which has at least one; 0 if it is not UTF-8. */
-size_t utf8_size(const unsigned char *text, size_t size);
-
 /*
  * The start of a caller's text, fit for a message: valid UTF-8 on one line, with any other byte
  * written as MLIR would (\0A), and "..." where it is cut. Returns out.

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "trace/sink.h"
 
-#include "thunk/excerpt.h"
+#include "common/utf8.h"
 
 #include <errno.h>
 #include <sys/resource.h>
@@ -68,7 +68,7 @@ void sink_put_utf8(struct sink *sink, const char *text, size_t size)
 	size_t valid = 0;
 
 	while (valid < size) {
-		size_t length = utf8_size((const unsigned char *)text + valid, size - valid);
+		size_t length = utf8_size(text + valid, size - valid);
 
 		if (length) {
 			valid += length;

@@ -360,7 +360,7 @@ static void capture_output(void)
 	fixture_open(&f, MODULE_PATH("hostile"));
 	CHECK_OK(fixture_run(&f, fixture_thunk(&f, "talk", "", NULL), NULL, 0));
 	CHECK(pread(log, text, sizeof(text) - 1, 0) > 0);
-	CHECK(!strcmp(text, "printed\naccel: talk: logged 7\\x1b[2J\n"));
+	CHECK(!strcmp(text, "printed\naccel: talk: logged 7\\x1b[2J é\\xc2\\x9b\\xff\n"));
 	fixture_close(&f);
 }
 

@@ -2,11 +2,28 @@
 /* The device's report, and the log and the backtrace in it. */
 #include "faults/report.h"
 
+#include <locale.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <wctype.h>
+
+/* By the C library's lights, and not our own. */
+static bool is_printable(const char *text)
+{
+	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+	locale_t former = uselocale(utf8);
+	wchar_t c;
+	int length;
+
+	while ((length = mbtowc(&c, text, MB_CUR_MAX)) > 0 && (c == '\n' || !iswcntrl((wint_t)c)))
+		text += length;
+	uselocale(former);
+	freelocale(utf8);
+	return !*text;
+}
 
 const char *report_of(accel_device *device)
 {
@@ -14,8 +31,7 @@ const char *report_of(accel_device *device)
 
 	free(text);
 	CHECK_OK(accel_device_get_report(device, &text));
-	CHECK(!text[strspn(text, "\n !\"#$%&'()*+,-./0123456789:;<=>?@ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-				 "[\\]^_`abcdefghijklmnopqrstuvwxyz{|}~")]);
+	CHECK(is_printable(text));
 	return text;
 }
 
@@ -175,7 +191,7 @@ TEST(report, escapes_what_a_kernel_logs_and_keeps_it_past_a_crash)
 	fixture_open(&f, MODULE_PATH("hostile"));
 	CHECK_OK(fixture_run(&f, fixture_thunk(&f, "talk", "", NULL), NULL, 0));
 	crash(&f, "segfault");
-	CHECK_CONTAINS(report_of(f.device), "talk: logged 7\\x1b[2J\n");
+	CHECK_CONTAINS(report_of(f.device), "talk: logged 7\\x1b[2J é\\xc2\\x9b\\xff\n");
 	fixture_close(&f);
 }
 

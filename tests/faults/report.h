@@ -4,7 +4,7 @@
 
 #include "faults/system.h"
 
-/* The device's report, checked to be lines of printable ASCII. It lasts until the next call. */
+/* The device's report, checked to be lines of printable UTF-8. It lasts until the next call. */
 const char *report_of(accel_device *device);
 
 #endif

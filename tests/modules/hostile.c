@@ -92,7 +92,7 @@ static accel_status fork_and_die(const accel_call *call)
 static accel_status talk(const accel_call *call)
 {
 	printf("printed\n");
-	accel_call_log(call, "logged %d\x1b[2J", 7);
+	accel_call_log(call, "logged %d\x1b[2J é\xc2\x9b\xff\n", 7);
 	return ACCEL_OK;
 }
 

@@ -1,59 +1,23 @@
 /* SPDX-License-Identifier: MIT */
 #include "print.h"
 
+#include "common/utf8.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <string.h>
 
-/* The length of the UTF-8 sequence at text, or 0 if it is malformed, overlong or a surrogate. */
-static size_t decode(const char *text, uint32_t *point)
-{
-	static const uint32_t smallest[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
-	const unsigned char *bytes = (const unsigned char *)text;
-	size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
-
-	*point = bytes[0];
-	if (*point < 0x80)
-		return 1;
-	if (*point < 0xc0 || *point >= 0xf8)
-		return 0;
-	*point &= 0x7fu >> length;
-	for (size_t i = 1; i < length; i++) {
-		if ((bytes[i] & 0xc0) != 0x80)
-			return 0;
-		*point = *point << 6 | (bytes[i] & 0x3f);
-	}
-	if (*point < smallest[length] || *point > 0x10ffff || (*point & ~0x7ffu) == 0xd800)
-		return 0;
-	return length;
-}
-
-/* C0, DEL and C1, and the code points that break a line or reverse what follows. */
-static bool is_control(uint32_t point)
-{
-	return point < 0x20 || (point >= 0x7f && point < 0xa0) ||
-	       (point >= 0x2028 && point <= 0x202e) || (point >= 0x2066 && point <= 0x2069);
-}
-
 static void print_escaped(FILE *stream, const char *format, va_list args)
 {
+	char piece[UTF8_PIECE_SIZE];
 	char *text;
 
 	if (vasprintf(&text, format, args) < 0) {
 		fputs("(out of memory)\n", stream);
 		return;
 	}
-	for (const char *at = text; *at;) {
-		uint32_t point;
-		size_t length = decode(at, &point);
-
-		if (length && !is_control(point)) {
-			fwrite(at, 1, length, stream);
-			at += length;
-		} else {
-			fprintf(stream, "\\x%02x", (unsigned char)*at++);
-		}
-	}
+	for (const char *at = text; *at;)
+		fputs(utf8_take_escaped(&at, piece), stream);
 	fputc('\n', stream);
 	free(text);
 }
@@ -98,8 +62,7 @@ json_t *json_text(const char *text)
 	if (!clean)
 		return NULL;
 	while (*text) {
-		uint32_t point;
-		size_t length = decode(text, &point);
+		size_t length = utf8_size(text, UTF8_ENDED);
 
 		end = length ? mempcpy(end, text, length) : stpcpy(end, replacement);
 		text += length ?: 1;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The log and threads, from the C library. */
+#include "common/utf8.h"
 #include "ports/linux/linux.h"
 
 #include <errno.h>
@@ -13,18 +14,17 @@
 #define SIGNAL_STACK_SIZE 65536
 #define MIN_STACK_SIZE (8 << 20)
 
-/* A line may quote a user's data, which must not drive the terminal: it comes out as ASCII. */
+/* A line may quote a user's data, which must not drive the terminal. */
 void port_log(const char *target, const char *line)
 {
 	char plain[2 * ACCEL_MESSAGE_SIZE];
-	char escaped[4 * sizeof(plain)];
-	size_t used = 0;
+	char escaped[4 * sizeof(plain)] = "";
+	char piece[UTF8_PIECE_SIZE];
+	char *end = escaped;
 
 	snprintf(plain, sizeof(plain), "%s: %s", target, line);
-	escaped[0] = '\0';
-	for (const unsigned char *c = (unsigned char *)plain; *c; c++)
-		used += (size_t)snprintf(escaped + used, sizeof(escaped) - used,
-					 *c >= ' ' && *c <= '~' ? "%c" : "\\x%02x", *c);
+	for (const char *at = plain; *at;)
+		end = stpcpy(end, utf8_take_escaped(&at, piece));
 	fprintf(stderr, "accel: %s\n", escaped);
 }
 
