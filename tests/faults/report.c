@@ -122,6 +122,21 @@ TEST(report, names_the_caller_of_a_null_pointer)
 	CHECK_CONTAINS(report_of(f.device), "#0  jump ");
 	fixture_close(&f);
 }
+
+/* The processor does not say which address it was, when that is outside both halves of memory. */
+TEST(report, does_not_take_a_wild_pointer_for_a_null_one)
+{
+	const char *far = "{offset = 4611686018427387904}";
+	struct fixture f;
+
+	fixture_open(&f, MODULE_PATH("stray"));
+	CHECK_FAILS(fixture_run(&f, fixture_thunk(&f, "touch", "u8[1] -> u8[1]", far),
+				BUFFERS(fixture_buffer(&f, NULL, 1), fixture_buffer(&f, NULL, 1))),
+		    ACCEL_DEVICE_LOST, "");
+	CHECK(!strstr(report_of(f.device), "at address 0x0,"));
+	CHECK_CONTAINS(report_of(f.device), " touch ");
+	fixture_close(&f);
+}
 #endif
 
 /* Loads mine.so, which objcopy makes of a module. */
