@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 /* `accelctl validate` fails when it should, and its runner outlives whatever a case does. */
+#include "faults/system.h"
 #include "harness/placed.h"
 #include "shell.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define MISHAPS "'" BUILD_DIR "/tests/mishaps' "
@@ -209,4 +212,11 @@ TEST(validate, a_run_that_is_cut_short_never_reads_as_a_pass)
 	CHECK(!unlink(test_path("r.xml")));
 	stop_in_a_hang(SIGKILL);
 	CHECK_CONTAINS(xpath("//@errors, //testcase[error]/@name"), "1hangs|");
+}
+
+TEST_IN_CHILD(validate, the_report_is_on_disk_before_a_case_starts)
+{
+	deny_syscall(SYS_fsync, EIO);
+	CHECK_EXITS("accelctl validate --junit r.xml " QUICK, 1, "r.xml: Input/output error");
+	CHECK(!*shell_out);
 }

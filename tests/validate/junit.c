@@ -43,12 +43,23 @@ static int complain(struct junit *junit)
 	return EXIT_FAILURE;
 }
 
+/* Or a case that takes the machine down could leave the file from before it, or the last run's. */
+static bool sync_folder(const char *path)
+{
+	int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	bool ok = folder < 0 || !fsync(folder) || errno == EINVAL;
+
+	if (folder >= 0)
+		close(folder);
+	return ok;
+}
+
 static int replace(struct junit *junit, const json_t *run, const struct test *running)
 {
 	struct draft draft;
 	bool ok = draft_open(&draft, &junit->place, 0666) &&
 		  write_and_close(open_copy(draft.fd), run, running) && draft_finish(&draft) &&
-		  draft_publish(&draft);
+		  draft_publish(&draft) && sync_folder(junit->place.folder);
 	int status = ok ? 0 : complain(junit);
 
 	draft_close(&draft);
