@@ -79,6 +79,7 @@ TEST(completion, knows_where_it_is_in_the_line)
 		{ "run add --tuple ze", "zero.npy" },
 		{ "run add --timeout ", "" },
 		{ "opt --pass host-c", "host-compute-to-async" },
+		{ "validate --filter array.ref", "array.refusals" },
 		{ "nonesuch --", "" },
 		{ "run -( $(>made) ze", "zero.npy" },
 	};

@@ -54,7 +54,8 @@ _accelctl() {
 		case $(_accelctl_value "$option") in
 		DEVICE) _accelctl_offer < <("$tool" list | sed '/^$/,$d; s/ .*//') ;;
 		FILE) _accelctl_files ;;
-		PID) _accelctl_offer < <("$tool" ps --json | sed -n 's/^ *"pid": \([0-9]*\).*/\1/p') ;;
+		GLOB) _accelctl_offer < <("$tool" validate --list --destructive) ;;
+		PID) _accelctl_offer < <("$tool" metrics --json | sed -n 's/^ *"pid": \([0-9]*\).*/\1/p') ;;
 		esac 2>/dev/null
 	elif [[ $word == -* ]]; then
 		_accelctl_offer < <(sed -n 's/^  \(-., \|    \)\(--[a-z-]*\) .*/\2/p' <<<"$help")
