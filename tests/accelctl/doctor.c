@@ -209,6 +209,8 @@ TEST_IN_CHILD(doctor, finds_small_limits)
 	examine("ACCEL_DEVICE=soft:memory_limit=100M,spin_us=0");
 	check_found("warning memory: buffers may take only 100 MiB", "memory_limit");
 	check_found("note cpus: the device's name turns polling off", "spin_us");
+	examine("ACCEL_DEVICE=soft:memory_limit=1M");
+	check_found("note huge-pages: they were not checked: ", "other findings");
 }
 
 TEST_IN_CHILD(doctor, finds_the_cgroups_limits_and_a_single_cpu)

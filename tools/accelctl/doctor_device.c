@@ -130,13 +130,16 @@ void check_huge_pages(struct doctor *doctor)
 
 	if (size >= HUGE_PAGE)
 		doctor_ok(doctor, "shared buffers get pages of %llu MiB", size >> 20);
-	else if (size && (transparent || strtol(reserved, NULL, 10)))
+	else if (!size)
+		doctor_find(doctor, LEVEL_NOTE, "Mend the other findings, and run this again.",
+			    "they were not checked: %s", accel_error_message());
+	else if (transparent || strtol(reserved, NULL, 10))
 		doctor_find(doctor, LEVEL_NOTE,
 			    "Reserve more with sysctl vm.nr_hugepages=N, and check the cgroup's "
 			    "hugetlb limit.",
 			    "they are enabled, but a shared buffer got pages of %llu KiB",
 			    size >> 10);
-	else if (size)
+	else
 		doctor_find(
 			doctor, LEVEL_NOTE,
 			"Write advise to /sys/kernel/mm/transparent_hugepage/shmem_enabled, or "
