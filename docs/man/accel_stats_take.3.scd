@@ -49,6 +49,10 @@ _size_ may be NULL. Each sample has the label _device_, and, unless it is of
 Counters run from the device's opening and go on across restarts. A device's
 include its destroyed queues. The library's own queues, for staging, count too.
 
+_device_pid_
+	The device's process. It is 0 while there is none, and if the owner is in
+	another pid namespace, where the number would mean something else.
+
 _state_, _faults_, _restarts_, _refused_thunks_, _lost_bytes_
 	As *accel_device_get_health*(3) gives them.
 

@@ -92,8 +92,8 @@ accelctl - inspect accelerators and run kernels on them
 *ps*
 	Lists each open device of the caller's processes, or for root of everyone's:
 	its state, queues, depth, rate of commands, busy time, memory, restarts, a
-	running kernel and the latest error. *--pid* adds each queue and earlier
-	errors. A process that is stopped, or does not answer within a second, is
+	running kernel and the latest error. *--pid* adds the device's pid, each queue
+	and earlier errors. A process that is stopped, or does not answer within a second, is
 	listed as "no answer", with the figures that it last gave. See
 	*accel_stats_take*(3).
 
@@ -395,7 +395,7 @@ a terminal gets only the final report.
 
 *ps*, *top*, *metrics*
 	_devices_: an array of objects with _pid_, _uid_, _user_, _command_, _device_ (its
-	number), _name_, _stale_, _taken_ns_, _state_ ("up", "restarting" or "down"),
+	number), _name_, _device_pid_ (or null), _stale_, _taken_ns_, _state_ ("up", "restarting" or "down"),
 	_faults_, _restarts_, _refused_thunks_, _queue_count_, _depth_, _executed_,
 	_failed_, _busy_ns_, _rate_, _busy_, _memory_, _queues_ and _errors_. *top* prints
 	one such report after another.

@@ -171,7 +171,7 @@ static accel_status start(struct placement *placement)
 		return fail_no_memory();
 	monitor->holds = 2;
 	status = make_page(monitor, placement)
-			 ?: thread_spawn(&monitor->thread, "accel-monitor", monitor_main, monitor);
+			 ?: thread_spawn(&monitor->thread, PAGE_NAME, monitor_main, monitor);
 	if (status)
 		monitor_free(monitor);
 	else

@@ -22,7 +22,7 @@
 #define PAGE_NAME "accel-monitor"
 
 /* Changes with the layout of all below, which includes public structs. */
-#define PAGE_VERSION 1u
+#define PAGE_VERSION 2u
 
 #define REPORT_DEVICES 64u
 #define REPORT_QUEUES 4096u

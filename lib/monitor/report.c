@@ -100,6 +100,7 @@ void report_device(struct report_writer *writer, accel_device *device)
 		return;
 	SET_TEXT(stats.command, program_invocation_short_name);
 	SET_TEXT(stats.name, device->name.text);
+	stats.device_pid = device->transport->pid;
 	add_health(device, &stats);
 	add_memory(device, &stats);
 	add_queues(writer, device, &stats);

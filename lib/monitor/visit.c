@@ -74,24 +74,53 @@ static const char *line_of(const char *status, const char *start)
 	return line ? line + strlen(start) : "";
 }
 
-/* Fills in what the kernel says of the process. Returns its pid in its own namespace, or 0. */
-static int64_t read_status(struct visit *visit)
+/* Once the main thread has ended, /proc shows the process's fds only under its other threads. */
+static void find_monitor_thread(struct visit *visit)
+{
+	char path[PATH_SIZE];
+	struct dirent *entry;
+	DIR *tasks;
+
+	snprintf(path, sizeof(path), "/proc/%d/task", visit->pid);
+	tasks = opendir(path);
+	if (!tasks)
+		return;
+	while ((entry = readdir(tasks))) {
+		int32_t task = (int32_t)sysfile_number(entry->d_name, 0);
+		char *name;
+
+		snprintf(path, sizeof(path), "/proc/%d", task);
+		name = sysfile_read(path, "comm");
+		if (name && !strncmp(name, PAGE_NAME, strlen(PAGE_NAME)))
+			visit->task = task;
+		free(name);
+	}
+	closedir(tasks);
+}
+
+/* Fills in what the kernel says of the process. Returns the letter of its task's state, or 0. */
+static char read_status(struct visit *visit)
 {
 	char folder[PATH_SIZE];
-	int64_t inner = visit->pid;
 	const char *at;
+	int depth = 0;
 	char *status;
+	char state;
 
-	snprintf(folder, sizeof(folder), "/proc/%d", visit->pid);
+	snprintf(folder, sizeof(folder), "/proc/%d", visit->task);
 	status = sysfile_read(folder, "status");
 	if (!status)
 		return 0;
+	state = *line_of(status, "\nState:\t");
+	visit->stopped = state == 'T' || state == 't';
+	/* A thread's id stands for its process. */
+	visit->pid = (int32_t)sysfile_number(line_of(status, "\nTgid:\t"), (uint64_t)visit->pid);
 	visit->uid = (uint32_t)sysfile_number(line_of(status, "\nUid:\t"), UINT32_MAX);
-	visit->stopped = (*line_of(status, "\nState:\t") | ' ') == 't';
-	for (at = line_of(status, "\nNSpid:"); *at == '\t'; at += strcspn(at, "\t\n"))
-		inner = (int64_t)sysfile_number(++at, 0);
+	for (at = line_of(status, "\nNStgid:"); *at == '\t'; at += strcspn(at, "\t\n"), depth++)
+		visit->inner_pid = (int32_t)sysfile_number(++at, 0);
+	visit->nested = depth > 1;
 	free(status);
-	return inner;
+	return state;
 }
 
 static accel_status map_page(struct visit *visit, int fd)
@@ -100,8 +129,8 @@ static accel_status map_page(struct visit *visit, int fd)
 	struct stat info;
 	void *page;
 
-	if (pread(fd, start, sizeof(start), 0) != sizeof(start) || !start[0] || !start[1] ||
-	    start[1] != read_status(visit) || fstat(fd, &info))
+	if (pread(fd, start, sizeof(start), 0) != sizeof(start) || !start[0] ||
+	    start[1] != (uint32_t)visit->inner_pid || fstat(fd, &info))
 		return ACCEL_NOT_FOUND;
 	if (start[0] != PAGE_VERSION || info.st_size != sizeof(struct page))
 		return fail(ACCEL_UNIMPLEMENTED,
@@ -148,8 +177,12 @@ accel_status visit_begin(struct visit *visit, int32_t pid)
 	accel_status status;
 	DIR *fds;
 
-	*visit = (struct visit){ .pid = pid };
-	snprintf(path, sizeof(path), "/proc/%d/fd", pid);
+	*visit = (struct visit){ .pid = pid, .inner_pid = pid, .task = pid };
+	if (read_status(visit) == 'Z') {
+		find_monitor_thread(visit);
+		read_status(visit);
+	}
+	snprintf(path, sizeof(path), "/proc/%d/fd", visit->task);
 	fds = opendir(path);
 	if (!fds && (errno == ENOENT || errno == ESRCH))
 		return fail(ACCEL_NOT_FOUND, "/proc has no process %d", pid);
@@ -170,7 +203,7 @@ bool visit_is_over(const struct visit *visit)
 {
 	char path[PATH_SIZE];
 
-	snprintf(path, sizeof(path), "/proc/%d/fd/%d", visit->pid, visit->number);
+	snprintf(path, sizeof(path), "/proc/%d/fd/%d", visit->task, visit->number);
 	/* Pairs with the end of the monitor thread. */
 	return accel_acquire(&visit->page->closed) || !links_to_page(AT_FDCWD, path);
 }
@@ -190,8 +223,10 @@ bool visit_await(const struct visit *visit, uint64_t deadline)
 	}
 }
 
-static void tame_device(accel_device_stats *device)
+static void tame_device(const struct visit *visit, accel_device_stats *device)
 {
+	if (visit->nested || device->device_pid < 0 || device->device_pid > INT32_MAX)
+		device->device_pid = 0;
 	END_TEXT(device->command);
 	END_TEXT(device->name);
 	device->error_count = earlier(device->error_count, ACCEL_STATS_ERRORS);
@@ -199,14 +234,14 @@ static void tame_device(accel_device_stats *device)
 		END_TEXT(device->errors[i].message);
 }
 
-static void copy_tamed(struct report *to, const struct report *from)
+static void copy_tamed(const struct visit *visit, struct report *to, const struct report *from)
 {
 	to->device_count = (uint32_t)earlier(accel_read_once(&from->device_count), REPORT_DEVICES);
 	to->queue_count = (uint32_t)earlier(accel_read_once(&from->queue_count), REPORT_QUEUES);
 	memcpy(to->devices, from->devices, to->device_count * sizeof(*to->devices));
 	memcpy(to->queues, from->queues, to->queue_count * sizeof(*to->queues));
 	for (uint32_t i = 0; i < to->device_count; i++)
-		tame_device(&to->devices[i]);
+		tame_device(visit, &to->devices[i]);
 	for (uint32_t i = 0; i < to->queue_count; i++)
 		END_TEXT(to->queues[i].running);
 }
@@ -220,7 +255,7 @@ void visit_copy_report(const struct visit *visit, struct report *report)
 		 */
 		uint64_t published = accel_acquire(&page->published);
 
-		copy_tamed(report, &page->reports[published % 2]);
+		copy_tamed(visit, report, &page->reports[published % 2]);
 		if (page_recheck(&page->published) == published)
 			return;
 	}

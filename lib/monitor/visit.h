@@ -11,9 +11,12 @@
 struct visit {
 	struct page *page;
 	int32_t pid;
+	int32_t inner_pid; /* in its own namespace */
+	int32_t task;	   /* the thread under which its fds are found */
 	uint32_t uid;
 	int number;   /* of the owner's fd */
 	bool stopped; /* by a signal or a debugger, when the visit began */
+	bool nested;  /* its pid namespace is not that of /proc */
 	uint32_t ticket;
 };
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* ps, top, metrics and trace. $PID is the process that they watch. */
 #include "faults/server.h"
+#include "harness/placed.h"
 #include "shell.h"
 
 #include <errno.h>
@@ -57,6 +58,7 @@ TEST_IN_CHILD(watch, ps_shows_what_a_server_is_doing)
 	CHECK_RUNS("accelctl ps --pid $PID --seconds 0.01");
 	CHECK_CONTAINS(shell_out, " soft   up              1     1        0/s ");
 	CHECK_CONTAINS(shell_out, "3.0 MiB        0 gate\n\tmemory: shared ");
+	CHECK_CONTAINS(shell_out, with("\tdevice's pid: %d\n", device_info(f.device).pid));
 	CHECK_CONTAINS(shell_out, ": depth 1 of 1024, 0/s, ");
 	CHECK_CONTAINS(strstr(shell_out, ": NOT_FOUND: "), "odd\\x1b[2J\xef\xbf\xbd\n");
 
@@ -69,6 +71,19 @@ TEST_IN_CHILD(watch, ps_shows_what_a_server_is_doing)
 	CHECK(busy > 0.5 && busy < 1.5 && !strcmp(running, "gate"));
 	CHECK_CONTAINS(message, "odd\x1b[2J\xef\xbf\xbd");
 	gate_open(gate);
+	fixture_close(&f);
+}
+
+TEST_IN_CHILD(watch, ps_widens_its_columns_for_long_names)
+{
+	struct fixture f = { 0 };
+	const char *row;
+
+	fixture_open_named(&f, "soft:memory=discrete", NULL);
+	watch(getpid());
+	CHECK_RUNS("accelctl ps --pid $PID --seconds 0.01");
+	row = strchr(shell_out, '\n') + 1;
+	CHECK_EQ(strstr(row, " up ") - row, strstr(shell_out, " STATE ") - shell_out);
 	fixture_close(&f);
 }
 
@@ -132,7 +147,7 @@ TEST_IN_CHILD(watch, top_fits_a_terminal)
 	CHECK_RUNS("TERM=xterm accelctl top -p $PID --count 1 --seconds 0.01 >$TTY");
 	for (ssize_t more; (more = read(terminal, screen + size, sizeof(screen) - 1 - size)) > 0;)
 		size += (size_t)more;
-	CHECK_CONTAINS(screen, "\033[H\033[J    PID USER     COM\r\n");
+	CHECK(!strncmp(screen, "\033[H\033[J    PID USER ", 19) && strcspn(screen, "\r") == 6 + 20);
 	CHECK(!strcmp(strchr(screen, '\t') ?: "", "\tmemory: shar\r\n"));
 	gate_open(gate);
 	fixture_close(&f);

@@ -4,6 +4,8 @@
 
 #include <errno.h>
 #include <linux/capability.h>
+#include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -196,6 +198,49 @@ TEST(stats, a_stopped_process_is_listed_as_it_last_answered)
 	server_order(server, SERVER_WORK);
 	CHECK(take(server.pid) && !device.stale && device.executed == 3 * SERVER_CALLS);
 	server_end(server);
+}
+
+static void *idle(void *unused)
+{
+	pause();
+	return NULL;
+}
+
+static void end_main_thread(void)
+{
+	pthread_t thread;
+	struct fixture f;
+
+	fixture_open(&f, NULL);
+	CHECK(!pthread_create(&thread, NULL, idle, NULL));
+	syscall(SYS_exit, 0);
+}
+
+TEST(stats, a_process_is_listed_after_its_main_thread_has_ended)
+{
+	pid_t pid = test_start_child(end_main_thread);
+
+	EVENTUALLY(strchr(status_field(pid, "State"), 'Z'));
+	CHECK(take(pid) == 1 && device.pid == pid && !device.stale);
+	server_end((struct server){ pid, -1 });
+}
+
+static void look_into_a_namespace(void)
+{
+	struct server server = server_start(NULL);
+
+	CHECK(take(server.pid) && device.device_pid && !kill((pid_t)device.device_pid, 0));
+	server_end(server);
+	if (unshare(CLONE_NEWPID))
+		test_skip("pid namespaces are not available");
+	server = server_start(NULL);
+	CHECK(take(server.pid) && !device.device_pid);
+	server_end(server);
+}
+
+TEST(stats, the_pid_of_a_device_is_given_only_where_it_is_true)
+{
+	test_in_child(look_into_a_namespace);
 }
 
 static void list_the_living(void)

@@ -121,8 +121,8 @@ const struct command ps_command = {
 	.name = "ps",
 	.summary = "list the processes that have a device open",
 	.details = "Lists each open device of your processes, or as root of everyone's, with its\n"
-		   "queues, load, memory, restarts and latest error. --pid adds every queue and\n"
-		   "earlier errors. Rates are over --seconds, by default 0.2.\n",
+		   "queues, load, memory, restarts and latest error. --pid adds the device's pid,\n"
+		   "every queue and earlier errors. Rates are over --seconds, by default 0.2.\n",
 	.examples = "  accelctl ps\n"
 		    "  accelctl ps --pid 4242\n"
 		    "  accelctl ps --json | jq '.devices[] | select(.restarts > 0) | .pid'\n",

@@ -20,6 +20,11 @@ static json_int_t clamp(uint64_t value)
 	return value > INT64_MAX ? INT64_MAX : (json_int_t)value;
 }
 
+static json_t *unless_zero(uint64_t value)
+{
+	return value ? json_integer(clamp(value)) : json_null();
+}
+
 static json_int_t number(const json_t *object, const char *key)
 {
 	return json_integer_value(json_object_get(object, key));
@@ -133,7 +138,7 @@ static json_t *describe_errors(const accel_device_stats *device)
 		/* clang-format off */
 		json_append(&errors, json_pack("{s:I, s:o, s:s, s:o}",
 			"realtime_ns", clamp(error->realtime_ns),
-			"queue", error->queue ? json_integer(error->queue) : json_null(),
+			"queue", unless_zero(error->queue),
 			"status", accel_status_name(error->status),
 			"message", json_text(error->message)));
 		/* clang-format on */
@@ -159,7 +164,7 @@ static json_t *describe_device(const accel_device_stats *device, json_t *queues,
 	double ns = elapsed_ns(device, before);
 
 	/* clang-format off */
-	return json_pack("{s:i, s:I, s:o, s:o, s:I, s:o, s:b, s:I, s:s, s:I, s:I, s:I,"
+	return json_pack("{s:i, s:I, s:o, s:o, s:I, s:o, s:o, s:b, s:I, s:s, s:I, s:I, s:I,"
 			 " s:I, s:I, s:I, s:I, s:I, s:o, s:o, s:o, s:o, s:o}",
 			 "pid", device->pid,
 			 "uid", clamp(device->uid),
@@ -167,6 +172,7 @@ static json_t *describe_device(const accel_device_stats *device, json_t *queues,
 			 "command", json_text(device->command),
 			 "device", clamp(device->device),
 			 "name", json_text(device->name),
+			 "device_pid", unless_zero((uint64_t)device->device_pid),
 			 "stale", device->stale,
 			 "taken_ns", clamp(device->taken_ns),
 			 "state", state_name(device->state),

@@ -1,10 +1,20 @@
 /* SPDX-License-Identifier: MIT */
 #include "ps.h"
 
+#include <string.h>
+#include <sys/param.h>
 #include <time.h>
 
 #define CELL_SIZE 32
 #define CELL ((char[CELL_SIZE]){ 0 })
+#define WIDEST_COLUMN 32
+
+/* Of the columns that hold names. */
+struct widths {
+	int user;
+	int command;
+	int name;
+};
 
 static long long number(const json_t *object, const char *key)
 {
@@ -66,16 +76,29 @@ static double memory_in_use(const json_t *device)
 	return sum;
 }
 
-static void print_row(FILE *stream, const json_t *device)
+/* In bytes, so a name that is not plain ASCII can still put its own row out of line. */
+static int widest(const json_t *report, const char *key, const char *heading)
+{
+	size_t width = strlen(heading);
+	json_t *device;
+	size_t i;
+
+	json_array_foreach(json_object_get(report, "devices"), i, device)
+		width = MAX(width, MIN(strlen(text(device, key)), WIDEST_COLUMN));
+	return (int)width;
+}
+
+static void print_row(FILE *stream, const json_t *device, struct widths widths)
 {
 	bool stale = json_is_true(json_object_get(device, "stale"));
 
-	print_line(stream, "%7lld %-8s %-12s %-6s %-10s %6lld %5lld %10s %5s %10s %8lld %s",
-		   number(device, "pid"), text(device, "user"), text(device, "command"),
-		   text(device, "name"), stale ? "no answer" : text(device, "state"),
-		   number(device, "queue_count"), number(device, "depth"), rate_text(device, CELL),
-		   busy_text(device, CELL), size_text(memory_in_use(device), CELL),
-		   number(device, "restarts"), first_running(device));
+	print_line(stream, "%7lld %-*s %-*s %-*s %-10s %6lld %5lld %10s %5s %10s %8lld %s",
+		   number(device, "pid"), widths.user, text(device, "user"), widths.command,
+		   text(device, "command"), widths.name, text(device, "name"),
+		   stale ? "no answer" : text(device, "state"), number(device, "queue_count"),
+		   number(device, "depth"), rate_text(device, CELL), busy_text(device, CELL),
+		   size_text(memory_in_use(device), CELL), number(device, "restarts"),
+		   first_running(device));
 	if (stale)
 		fprintf(stream, "\tstopped or stuck; these are the figures that it last gave\n");
 }
@@ -127,13 +150,14 @@ static void print_failure(FILE *stream, const json_t *error)
 	print_line(stream, "%s: %s", text(error, "status"), text(error, "message"));
 }
 
-static void print_device(FILE *stream, const json_t *device, bool in_full)
+static void print_details(FILE *stream, const json_t *device, bool in_full)
 {
 	json_t *value;
 	size_t i;
 
-	print_row(stream, device);
 	print_memory(stream, json_object_get(device, "memory"));
+	if (in_full && number(device, "device_pid"))
+		fprintf(stream, "\tdevice's pid: %lld\n", number(device, "device_pid"));
 	json_array_foreach(json_object_get(device, "queues"), i, value) {
 		if (in_full)
 			print_queue(stream, value);
@@ -146,12 +170,17 @@ static void print_device(FILE *stream, const json_t *device, bool in_full)
 
 void ps_print(FILE *stream, const json_t *report, bool in_full)
 {
+	struct widths widths = { widest(report, "user", "USER"),
+				 widest(report, "command", "COMMAND"),
+				 widest(report, "name", "DEVICE") };
 	json_t *device;
 	size_t i;
 
-	fprintf(stream, "%7s %-8s %-12s %-6s %-10s %6s %5s %10s %5s %10s %8s %s\n", "PID", "USER",
-		"COMMAND", "DEVICE", "STATE", "QUEUES", "DEPTH", "RATE", "BUSY", "MEMORY",
-		"RESTARTS", "RUNNING");
-	json_array_foreach(json_object_get(report, "devices"), i, device)
-		print_device(stream, device, in_full);
+	fprintf(stream, "%7s %-*s %-*s %-*s %-10s %6s %5s %10s %5s %10s %8s %s\n", "PID",
+		widths.user, "USER", widths.command, "COMMAND", widths.name, "DEVICE", "STATE",
+		"QUEUES", "DEPTH", "RATE", "BUSY", "MEMORY", "RESTARTS", "RUNNING");
+	json_array_foreach(json_object_get(report, "devices"), i, device) {
+		print_row(stream, device, widths);
+		print_details(stream, device, in_full);
+	}
 }

@@ -35,6 +35,7 @@ typedef struct accel_device_stats {
 	uint64_t taken_ns; /* on the process's CLOCK_MONOTONIC */
 	char command[ACCEL_STATS_NAME_SIZE];
 	char name[ACCEL_STATS_NAME_SIZE];
+	int64_t device_pid; /* of the device's process, or 0 if it has none in this pid namespace */
 
 	uint32_t state; /* ACCEL_HEALTH_* */
 	uint32_t refused_thunks;
