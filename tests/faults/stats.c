@@ -196,7 +196,8 @@ TEST(stats, a_stopped_process_is_listed_as_it_last_answered)
 		ACCEL_UNAVAILABLE, "is stopped");
 	CHECK(!kill(server.pid, SIGCONT));
 	server_order(server, SERVER_WORK);
-	CHECK(take(server.pid) && !device.stale && device.executed == 3 * SERVER_CALLS);
+	CHECK(take(server.pid) && !device.stale);
+	CHECK_EQ(device.executed, 3 * SERVER_CALLS);
 	server_end(server);
 }
 
