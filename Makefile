@@ -163,6 +163,7 @@ make conformance     only build that suite, for `accelctl validate`
 make test-clients    run the tests that use NumPy, JAX and TVM-FFI
 make test-model      check the sleep and wake-up protocol with spin
 make test-aarch64    cross-build for aarch64, and run the unit tests under qemu-user
+make test-release    check the ABI against its record, and install from an archive and a clone
 make fuzz            fuzz the parsers and the firmware, each for FUZZ_SECONDS ($(FUZZ_SECONDS))
 make test-rig        run the kernel driver and the library in a QEMU guest
 make rig             only build what tests/rig/boot needs
@@ -171,6 +172,7 @@ make bench-python    measure calls from Python and JAX
 make lint            check format and warnings; `make format` mends the format of C
 make install         install under PREFIX ($(PREFIX)); also LIBDIR and DESTDIR
 make uninstall       remove what install put there
+make dist            pack the latest commit as a source archive, under $(O)/dist
 make clean           remove $(O)/
 make setup GOAL...   install the system packages that the goals lack, then make them
 
@@ -193,6 +195,7 @@ include tests/model/model.mk
 include tests/fuzz/fuzz.mk
 include tests/rig/rig.mk
 include tests/cross/cross.mk
+include tests/release/release.mk
 include drv/ports/linux/xla/xla.mk
 include lib/frontends/frontends.mk
 include tests/xla/xla.mk

@@ -8,7 +8,7 @@ C_FILES = $(call sources,*.[ch]) $(call sources,*.cc)
 PYTHON_FILES = $(sort $(call sources,*.py) $(call scripts,python3))
 TYPED_PYTHON = $(filter-out tests/%,$(PYTHON_FILES))
 
-LINTS := lint-format lint-shell lint-python lint-gcc lint-clang
+LINTS := lint-format lint-includes lint-shell lint-python lint-gcc lint-clang lint-kmod
 LINT_BIN := $(VENV)/lint/bin
 
 .PHONY: lint $(LINTS) format every-object
@@ -21,6 +21,10 @@ lint-format:
 
 format:
 	$(Q)clang-format -i $(C_FILES)
+
+lint-includes:
+	$(say) LINT includes
+	$(Q)tests/includes $(C_FILES)
 
 lint-shell:
 	$(say) LINT shellcheck
@@ -48,8 +52,21 @@ lint-gcc:
 lint-clang:
 	$(Q)$(MAKE) O=$(O)/lint/clang CC=clang TIDY=clang-tidy $(LINT_BUILD)
 
+# The kernel's own checks, W=1 and sparse, are part of the module's build in the rig.
+KERNEL_INCLUDES = $(foreach dir,arch/x86/include include arch/x86/include/uapi include/uapi, \
+	$(wildcard $(RIG)/kernel/root/usr/src/linux-headers-*/$(dir))) \
+	$(addprefix $(RIG)/kernel/headers/,arch/x86/include/generated \
+	arch/x86/include/generated/uapi include/generated/uapi)
+
+lint-kmod: $(RIG)/kernel/release
+	$(say) LINT drv/kmod
+	$(Q)clang-tidy --quiet drv/kmod/*.c -- -std=gnu11 -O2 -w -fno-caret-diagnostics -nostdinc -Iuapi \
+		$(addprefix -isystem ,$(KERNEL_INCLUDES)) -include linux/kconfig.h \
+		-include linux/compiler_types.h -fshort-wchar -D__KERNEL__ -DMODULE -DCC_USING_FENTRY \
+		-DKBUILD_MODNAME='"accel_pci"' -DKBUILD_BASENAME=KBUILD_MODNAME
+
 ifneq ($(filter every-object,$(MAKECMDGOALS)),)
-EVERY_OBJECT := $(call objects,$(call sources,*.c))
+EVERY_OBJECT := $(call objects,$(filter-out drv/kmod/%,$(call sources,*.c)))
 every-object: $(EVERY_OBJECT)
 $(EVERY_OBJECT): $(if $(TIDY),.clang-tidy)
 endif

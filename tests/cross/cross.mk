@@ -18,6 +18,7 @@ test-aarch64: need-test-aarch64 $(SYSROOT)/.ready
 		PKG_CONFIG_LIBDIR=$(call search_path,$(SYSROOT_LIBS:%=%/pkgconfig)) \
 		$(MAKE) --no-print-directory O=$(AARCH64) CC='aarch64-linux-gnu-gcc --sysroot=$(SYSROOT)' \
 		AR=aarch64-linux-gnu-ar OBJCOPY=aarch64-linux-gnu-objcopy WERROR=-Werror XLA_INCLUDE= \
-		LDFLAGS=-Wl,-rpath-link=$(call search_path,$(SYSROOT_LIBS)) all $(AARCH64)/tests/unit
+		LDFLAGS=-Wl,-rpath-link=$(call search_path,$(SYSROOT_LIBS)) \
+		all $(AARCH64)/tests/unit $(AARCH64)/tests/probe.so
 	$(Q)QEMU_LD_PREFIX=$(SYSROOT) QEMU_SET_ENV=LD_LIBRARY_PATH=$(call search_path,$(SYSROOT_LIBS)) \
 		EMULATOR=qemu-aarch64 ACCEL_WRAPPER=qemu-aarch64 tests/run $(AARCH64) unit
