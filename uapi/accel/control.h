@@ -112,12 +112,14 @@ struct accel_request {
 		struct {
 			uint64_t size;
 			uint32_t kind; /* ACCEL_ARENA_* */
+			uint32_t reserved;
 		} arena;
 		struct {
 			uint64_t first_seq;
 			uint32_t depth;
 			uint32_t label; /* for the trace log */
 			uint32_t flags; /* ACCEL_QUEUE_FAILING */
+			uint32_t reserved;
 		} queue;
 		struct {
 			uint32_t module;
@@ -157,6 +159,7 @@ struct accel_reply {
 			char description[128];
 			uint64_t scratch_size;
 			uint32_t guards; /* those of ACCEL_HELLO_GUARDS that it obeys */
+			uint32_t reserved;
 		} hello;
 		uint64_t listing_size;
 	};
