@@ -30,8 +30,9 @@ if it has none as its card.
 :  1 if *accel_device_open*(3) takes "drm:" and the path
 
 The call opens the node to ask for its version, which may wake a suspended GPU.
-It never opens a card, since that could make it the display's master. For a
-card, or a node that the caller may not open, it gives what sysfs knows.
+It never opens a card, since that could make it the display's master, nor a node
+of habanalabs, which admits one process at a time. For those, and for a node that
+the caller may not open, it gives what sysfs knows.
 
 # ERRORS
 

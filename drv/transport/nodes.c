@@ -17,6 +17,9 @@
 /* The name of drv/kmod in sysfs. */
 #define REFERENCE_MODULE "accel_pci"
 
+/* Its devices admit one process at a time, and may be reset when that one closes the node. */
+#define EXCLUSIVE_MODULE "habanalabs"
+
 struct kind {
 	const char *class;
 	const char *prefix;
@@ -82,9 +85,11 @@ static void describe(const struct search *search, const struct kind *kind, const
 		   sizeof(node->pci_address));
 	copy_value(device, "driver/module/version", "", node->version, sizeof(node->version));
 	node->driveable = !strcmp(node->driver, REFERENCE_MODULE);
+	if (kind->primary || !strcmp(node->driver, EXCLUSIVE_MODULE))
+		return;
 
 	snprintf(path, sizeof(path), "%s%s", search->root, node->path);
-	fd = kind->primary ? -1 : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (fd >= 0)
 		node_ask(fd, node);
 	fd_close(&fd);

@@ -5,7 +5,9 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/inotify.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 static void put(const char *node, const char *file, const char *text)
 {
@@ -71,6 +73,29 @@ TEST(nodes, only_our_drivers_nodes_are_offered)
 	CHECK_OK(node_find_driveable(test_path("."), 0, &node));
 	CHECK_CONTAINS(node.path, "accel10");
 	CHECK_FAILS(node_find_driveable(test_path("."), 1, &node), ACCEL_NOT_FOUND, "no further");
+}
+
+TEST(nodes, one_whose_opening_would_disturb_its_users_stays_closed)
+{
+	int watcher = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+	struct inotify_event event;
+	struct node node;
+
+	put_machine();
+	put("accel/accel0", "uevent", "DRIVER=habanalabs\n");
+	put_file("dev/accel/accel0", "");
+	put_file("dev/dri/card0", "");
+	CHECK(inotify_add_watch(watcher, test_path("dev/accel/accel0"), IN_OPEN) >= 0);
+	CHECK(inotify_add_watch(watcher, test_path("dev/dri/card0"), IN_OPEN) >= 0);
+	CHECK_OK(node_find_driveable(test_path("."), 0, &node));
+	for (size_t i = 0; i < 5; i++)
+		CHECK_OK(node_describe(test_path("."), i, &node));
+	CHECK(read(watcher, &event, sizeof(event)) < 0);
+
+	put("accel/accel0", "uevent", "DRIVER=qaic\n");
+	CHECK_OK(node_describe(test_path("."), 0, &node));
+	CHECK(read(watcher, &event, sizeof(event)) > 0);
+	close(watcher);
 }
 
 static void list_without_fds(void)
