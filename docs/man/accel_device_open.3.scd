@@ -95,8 +95,8 @@ or "" means *ACCEL_DEVICE* from the environment, or else *soft*, which is a
 child process on this machine's CPUs.
 
 *drm*:_PATH_[,_KEY_=_VALUE_,...] is a device behind the kernel's driver, such as
-"drm:/dev/accel/accel0". _PATH_ is absolute. Without it, the first such device
-is meant.
+"drm:/dev/accel/accel0". _PATH_ is absolute. A number in its place counts such
+devices from 0, in the order of the list, and with neither the first is meant.
 
 *io*=auto|io_uring|syscalls
 	How the host's threads sleep. The default, auto, uses io_uring where it is

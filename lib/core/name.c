@@ -284,11 +284,17 @@ accel_status name_resolve(struct device_name *name)
 {
 	accel_status status = ACCEL_OK;
 	struct found found = { 0 };
+	char *end;
 
 	if (!name->ops->numa_node)
 		return ACCEL_OK;
-	if (!name->path[0]) {
-		status = name->ops->find(name->ops, 0, &found);
+	if (name->path[0] != '/') {
+		size_t index = strtoul(name->path, &end, 10);
+
+		if (*end)
+			return fail(ACCEL_INVALID_ARGUMENT,
+				    "'%s' is neither a number nor an absolute path", name->path);
+		status = name->ops->find(name->ops, index, &found);
 		snprintf(name->path, sizeof(name->path), "%s", found.path);
 	}
 	if (!status && name->numa.device_node == NO_NODE)

@@ -4,6 +4,8 @@
 
 #include <accel/drm.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -30,10 +32,11 @@ TEST(nodes, ours_is_driveable_and_vgem_is_not)
 	CHECK(accel_device_list(2, &entry) == ACCEL_NOT_FOUND || !strstr(entry.name, "drm"));
 }
 
-TEST(nodes, a_name_may_leave_the_path_out_or_give_a_link)
+TEST(nodes, a_name_may_give_a_number_a_link_or_nothing)
 {
 	accel_placement placement = { sizeof(placement) };
-	const char *const names[] = { "drm", "drm:io=syscalls", "drm:/run/card,spin_us=0" };
+	const char *const names[] = { "drm", "drm:0", "drm:io=syscalls",
+				      "drm:/run/card,spin_us=0" };
 
 	unlink("/run/card");
 	CHECK(!symlink(NODE_PATH, "/run/card"));
@@ -54,8 +57,40 @@ TEST_IN_CHILD(nodes, a_refusal_names_its_cause)
 
 	CHECK_FAILS(accel_device_open("drm:/dev/dri/renderD128", NULL, &device),
 		    ACCEL_FAILED_PRECONDITION, "its driver is vgem 1.0.0");
+	CHECK_FAILS(accel_device_open("drm:1", NULL, &device), ACCEL_NOT_FOUND, "no further node");
+	CHECK_FAILS(accel_device_open("drm:0x", NULL, &device), ACCEL_INVALID_ARGUMENT,
+		    "'0x' is neither");
+	CHECK_FAILS(accel_device_open("drm:/dev/null", NULL, &device), ACCEL_INVALID_ARGUMENT,
+		    "not a DRM or accel node");
+	CHECK_FAILS(accel_device_open("drm:/dev/accel/accel9", NULL, &device), ACCEL_NOT_FOUND,
+		    "accel9: No such file");
 	CHECK(!setuid(65534));
 	CHECK_FAILS(accel_device_open("drm", NULL, &device), ACCEL_PERMISSION_DENIED, NODE_PATH);
+}
+
+/* The kernel cannot pin a GEM mapping, as O_DIRECT would. The guest has not read this file. */
+TEST(load, a_cold_file_arrives_in_dma_memory)
+{
+	const size_t size = 5 << 20;
+	accel_load_desc file = { sizeof(file),
+				 open(BUILD_DIR "/rig/kernel/vmlinuz", O_RDONLY | O_CLOEXEC) };
+	char *want = malloc(size);
+	struct fixture f;
+
+	fixture_open_named(&f, DRM ",memory=discrete", NULL);
+	for (int i = 0; i < 2; i++) {
+		accel_buffer *buffer =
+			fixture_create(&f, size, i ? ACCEL_SCOPE_DEVICE : ACCEL_SCOPE_SHARED, 0);
+
+		CHECK_OK(accel_submit_load(f.queue, WHOLE(buffer), &file, NULL));
+		fixture_finish(&f);
+		CHECK_EQ(pread(file.fd, want, size, (off_t)file.offset), size);
+		CHECK(fixture_holds(&f, WHOLE(buffer), want));
+		file.offset += size;
+	}
+	fixture_close(&f);
+	close(file.fd);
+	free(want);
 }
 
 /* A device that is in a kernel is awake, however the host schedules the emulator. */
@@ -135,4 +170,25 @@ TEST_IN_CHILD(costs, the_ioctls_give_the_same_results)
 	deny_syscall(SYS_io_uring_setup, EPERM);
 	kill_on_syscall(SYS_io_uring_enter);
 	CHECK(ioctls_of_traffic(DRM ",spin_us=0", "syscalls") > 0);
+}
+
+/* The service thread's ring has a RECEIVE waiting when it is given up. */
+TEST_IN_CHILD(costs, the_ioctls_take_over_from_rings_that_are_in_use)
+{
+	struct fixture f[4];
+
+	for (size_t i = 0; i < ARRAY_SIZE(f); i++) {
+		fixture_open_named(&f[i], DRM ",spin_us=0", MODULE_PATH("probe"));
+		fixture_finish(&f[i]);
+	}
+	deny_syscall(SYS_io_uring_enter, EPERM);
+	for (size_t i = 0; i < ARRAY_SIZE(f); i++) {
+		accel_thunk *thunk = fixture_thunk(&f[i], "increment", "-> s64[]", NULL);
+		accel_buffer *value = fixture_values(&f[i], 1);
+
+		CHECK_OK(fixture_run(&f[i], thunk, &value, 1));
+		CHECK_EQ(VALUES(value)[0], 1);
+		CHECK_EQ(health_of(f[i].device).restarts, 0);
+		fixture_close(&f[i]);
+	}
 }
