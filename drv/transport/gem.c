@@ -139,8 +139,8 @@ accel_status gem_from_file(struct gem_file *file, int fd, struct dma *dma, uint6
 	struct stat info;
 	size_t size;
 
-	if (fstat(fd, &info) || !info.st_size)
-		return fail(ACCEL_INVALID_ARGUMENT, "it is empty");
+	if (fstat(fd, &info))
+		return fail_errno(errno, "cannot examine it");
 	*length = size = (size_t)info.st_size;
 	status = gem_alloc(file, size, dma);
 	for (size_t done = 0; !status && done < size;) {

@@ -157,6 +157,8 @@ accel_status memfd_snapshot(const char *path, int *fd)
 		status = fail_errno(errno, "cannot examine it");
 	else if (!S_ISREG(info.st_mode))
 		status = fail(ACCEL_INVALID_ARGUMENT, "it is not a regular file");
+	else if (!info.st_size)
+		status = fail(ACCEL_INVALID_ARGUMENT, "it is empty");
 	else if ((uint64_t)info.st_size > MAX_SNAPSHOT)
 		status = fail(ACCEL_RESOURCE_EXHAUSTED, "it is larger than the limit of 4 GiB");
 	else

@@ -28,6 +28,17 @@ static int64_t step_of(struct fixture *f, accel_thunk *thunk)
 	return VALUES(value)[0];
 }
 
+/* other.so finds step.so through $ORIGIN, which takes a device that sees this machine's files. */
+static accel_module *supply_step(struct fixture *f)
+{
+	accel_module *step = NULL;
+
+	fixture_need(f, "native-modules");
+	if (!device_info(f->device).pid)
+		CHECK_OK(accel_module_load(f->device, MODULE_PATH("step"), &step));
+	return step;
+}
+
 TEST(module, lists_its_targets)
 {
 	accel_target_info info = { sizeof(info) };
@@ -66,10 +77,11 @@ TEST(module, an_edited_file_gives_new_code_and_old_thunks_keep_the_old)
 	const char *const versions[] = { MODULE_PATH("probe"), MODULE_PATH("other") };
 	const char *path = test_path("edited.so");
 	accel_thunk *thunks[4];
+	accel_module *step;
 	struct fixture f;
 
 	fixture_open(&f, NULL);
-	fixture_need(&f, "native-modules");
+	step = supply_step(&f);
 	copy_file(MODULE_PATH("step"), test_path("step.so"), SIZE_MAX);
 	for (int i = 0; i < 4; i++) {
 		/* One that needs $ORIGIN is replaced, as a linker does; the other is written over.
@@ -85,15 +97,20 @@ TEST(module, an_edited_file_gives_new_code_and_old_thunks_keep_the_old)
 	CHECK(!unlink(path));
 	for (int i = 0; i < 4; i++)
 		CHECK_EQ(step_of(&f, thunks[i]), i % 2 ? 100 : 1);
+	accel_module_unload(step);
 	fixture_close(&f);
 }
 
 TEST(module, code_that_the_loader_keeps_is_not_mistaken_for_the_next)
 {
+	accel_module *step;
 	struct fixture f;
 
-	fixture_open(&f, MODULE_PATH("other"));
+	fixture_open(&f, NULL);
+	step = supply_step(&f);
+	fixture_load(&f, MODULE_PATH("other"));
 	accel_module_unload(f.module);
+	accel_module_unload(step);
 	CHECK_OK(accel_module_load(f.device, MODULE_PATH("probe"), &f.module));
 	CHECK_EQ(step_of(&f, fixture_thunk(&f, "increment", "-> s64[]", NULL)), 1);
 	fixture_close(&f);
@@ -109,7 +126,7 @@ TEST(module, bad_files_are_refused_and_the_device_lives)
 		{ test_path("absent.so"), ACCEL_NOT_FOUND, "No such file" },
 		{ test_path("."), ACCEL_INVALID_ARGUMENT, "not a regular file" },
 		{ test_path("fifo.so"), ACCEL_INVALID_ARGUMENT, "not a regular file" },
-		{ test_path("empty.so"), ACCEL_INVALID_ARGUMENT, "too short" },
+		{ test_path("empty.so"), ACCEL_INVALID_ARGUMENT, "it is empty" },
 		{ test_path("cut.so"), ACCEL_INVALID_ARGUMENT, "truncated" },
 		{ test_path("source.c"), ACCEL_INVALID_ARGUMENT, "ELF" },
 		{ MODULE_PATH("newer_abi"), ACCEL_FAILED_PRECONDITION, "ABI 99" },

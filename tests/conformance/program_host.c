@@ -238,7 +238,8 @@ TEST(program, independent_host_computations_run_side_by_side)
 {
 	struct held h;
 
-	fixture_open(&h.f, NULL);
+	/* The pool has a thread for each of the host's CPUs, as that device has. */
+	fixture_open_named(&h.f, "soft", NULL);
 	fixture_need_threads(&h.f, 2);
 	fixture_close(&h.f);
 	start_held(&h, NULL,

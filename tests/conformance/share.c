@@ -3,6 +3,7 @@
 #include "conformance/portable.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -40,6 +41,8 @@ TEST(share, any_sealed_memfd_can_be_imported_and_nothing_else)
 	int fd = memfd_create("mine", MFD_CLOEXEC | MFD_ALLOW_SEALING);
 	accel_buffer *buffer;
 	struct fixture f;
+	char cause[64];
+	long size = 9;
 	int none;
 
 	fixture_open(&f, NULL);
@@ -49,13 +52,20 @@ TEST(share, any_sealed_memfd_can_be_imported_and_nothing_else)
 	CHECK_FAILS(accel_buffer_import(f.device, fd, NULL, &buffer), ACCEL_INVALID_ARGUMENT,
 		    "F_SEAL_SHRINK");
 	CHECK(!fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK));
-	CHECK_FAILS(accel_buffer_import(f.device, fd, ACCEL_DESC(accel_buffer_desc, .size = 10),
+	/* A device behind the kernel can be given only whole pages. */
+	if (!device_info(f.device).pid) {
+		size = sysconf(_SC_PAGESIZE);
+		CHECK(!ftruncate(fd, size));
+	}
+	snprintf(cause, sizeof(cause), "holds %ld bytes, not %ld", size, size + 1);
+	CHECK_FAILS(accel_buffer_import(f.device, fd,
+					ACCEL_DESC(accel_buffer_desc, .size = (uint64_t)size + 1),
 					&buffer),
-		    ACCEL_OUT_OF_RANGE, "holds 9 bytes, not 10");
+		    ACCEL_OUT_OF_RANGE, cause);
 	CHECK_OK(accel_buffer_import(f.device, fd, NULL, &buffer));
-	CHECK_EQ(accel_buffer_size(buffer), 9);
+	CHECK_EQ(accel_buffer_size(buffer), size);
 	CHECK_OK(accel_submit_fill(f.queue, (accel_slice){ buffer, 0, 3 }, "x", 1, NULL));
-	CHECK(fixture_holds(&f, WHOLE(buffer), "xxx size"));
+	CHECK(fixture_holds(&f, (accel_slice){ buffer, 0, 9 }, "xxx size"));
 	CHECK_FAILS(accel_buffer_export(fixture_values(&f, 1), &none), ACCEL_FAILED_PRECONDITION,
 		    "ACCEL_BUFFER_EXPORTABLE");
 	CHECK_EQ(none, -1);
