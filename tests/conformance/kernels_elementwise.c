@@ -64,35 +64,39 @@ static void check_ops(struct fixture *f, accel_dtype dtype, const union element 
 	}
 }
 
-static void check_random(size_t count, size_t in_place_of)
+static void check_random(struct fixture *f, size_t count, size_t in_place_of)
 {
-	struct fixture f;
-
-	fixture_open(&f, NULL);
-
-	union element *a = kernel_random_bytes(&f, count * sizeof(*a));
-	union element *b = kernel_random_bytes(&f, count * sizeof(*b));
+	union element *a = kernel_random_bytes(f, count * sizeof(*a));
+	union element *b = kernel_random_bytes(f, count * sizeof(*b));
 
 	/* Divisors of every magnitude, or nearly all quotients would be 0 or 1. */
 	for (size_t i = 0; i < count; i++)
 		b[i].s32 >>= (int)(test_random() % 32);
-	check_ops(&f, ACCEL_S32, a, b, count, in_place_of);
-	check_ops(&f, ACCEL_F32, (void *)kernel_random_floats(&f, count, 100),
-		  (void *)kernel_random_floats(&f, count, 100), count, in_place_of);
-	fixture_close(&f);
+	check_ops(f, ACCEL_S32, a, b, count, in_place_of);
+	check_ops(f, ACCEL_F32, (void *)kernel_random_floats(f, count, 100),
+		  (void *)kernel_random_floats(f, count, 100), count, in_place_of);
+	fixture_empty(f);
 }
 
 TEST(kernels, elementwise_random)
 {
+	struct fixture f;
+
+	fixture_open(&f, NULL);
 	for (size_t count = 0; count <= 9; count++)
-		check_random(count, 0);
+		check_random(&f, count, 0);
 	for (size_t in_place_of = 0; in_place_of <= 2; in_place_of++)
-		check_random(test_random() % 500 * 2 + 1, in_place_of);
+		check_random(&f, test_random() % 500 * 2 + 1, in_place_of);
+	fixture_close(&f);
 }
 
 TEST(kernels, elementwise_on_threads)
 {
-	check_random(270000 + test_random() % 1000, 1);
+	struct fixture f;
+
+	fixture_open(&f, NULL);
+	check_random(&f, 270000 + test_random() % 1000, 1);
+	fixture_close(&f);
 }
 
 TEST(kernels, elementwise_edge_values)

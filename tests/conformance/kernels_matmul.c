@@ -47,42 +47,51 @@ static void check_s8_of(struct fixture *f, const int8_t *a, const int8_t *b, siz
 	}
 }
 
-static void check_both(size_t m, size_t k, size_t n)
+static void check_both(struct fixture *f, size_t m, size_t k, size_t n)
 {
-	struct fixture f;
-
-	fixture_open(&f, NULL);
-	check_f32(&f, m, k, n);
-	check_s8_of(&f, kernel_random_bytes(&f, m * k), kernel_random_bytes(&f, k * n), m, k, n);
-	fixture_close(&f);
+	check_f32(f, m, k, n);
+	check_s8_of(f, kernel_random_bytes(f, m * k), kernel_random_bytes(f, k * n), m, k, n);
+	fixture_empty(f);
 }
 
 TEST(kernels, matmul_random)
 {
+	struct fixture f;
+
+	fixture_open(&f, NULL);
 	for (int i = 0; i < 12; i++) {
 		size_t m = i % 4 == 0 ? 1 : 1 + test_random() % 40;
 		size_t n = i % 3 == 0 ? 1 : 1 + test_random() % 70;
 
-		check_both(m, 1 + test_random() % 100, n);
+		check_both(&f, m, 1 + test_random() % 100, n);
 	}
-	check_both(5, 1, 19);
-	check_both(7, 1031, 275);
+	check_both(&f, 5, 1, 19);
+	check_both(&f, 7, 1031, 275);
+	fixture_close(&f);
 }
 
 TEST(kernels, matmul_empty)
 {
-	check_both(0, 3, 4);
-	check_both(3, 4, 0);
-	check_both(0, 0, 0);
-	check_both(3, 0, 5); /* all zeros */
+	struct fixture f;
+
+	fixture_open(&f, NULL);
+	check_both(&f, 0, 3, 4);
+	check_both(&f, 3, 4, 0);
+	check_both(&f, 0, 0, 0);
+	check_both(&f, 3, 0, 5); /* all zeros */
+	fixture_close(&f);
 }
 
 TEST(kernels, matmul_on_threads)
 {
-	check_both(301, 211, 67);
-	check_both(35, 523, 277);
-	check_both(1, 701, 1003);
-	check_both(1003, 701, 1);
+	struct fixture f;
+
+	fixture_open(&f, NULL);
+	check_both(&f, 301, 211, 67);
+	check_both(&f, 35, 523, 277);
+	check_both(&f, 1, 701, 1003);
+	check_both(&f, 1003, 701, 1);
+	fixture_close(&f);
 }
 
 TEST(kernels, matmul_s8_extremes)

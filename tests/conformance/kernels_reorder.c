@@ -21,20 +21,19 @@ static char *write_dimensions(char *config, const int64_t *values, uint32_t coun
 }
 
 /* Dimension i of the argument is dimension places[i] of the result. */
-static void check_spread(const char *target, const accel_shape *arg, const accel_shape *result,
-			 const int64_t *places, const int64_t *dimensions)
+static void check_spread(struct fixture *f, const char *target, const accel_shape *arg,
+			 const accel_shape *result, const int64_t *places,
+			 const int64_t *dimensions)
 {
 	size_t width = accel_dtype_size(arg->dtype);
 	char *in = model_random_bytes(model_count(arg) * width);
 	char *out = model_random_bytes(model_count(result) * width);
 	char config[TEXT_SIZE];
-	struct fixture f;
 
 	stpcpy(write_dimensions(config, dimensions, arg->rank), "}");
-	fixture_open(&f, NULL);
-	kernel_run(&f, &(struct kernel_call){ target, config, { in }, out }, "%s -> %s", TEXT(arg),
+	kernel_run(f, &(struct kernel_call){ target, config, { in }, out }, "%s -> %s", TEXT(arg),
 		   TEXT(result));
-	fixture_close(&f);
+	fixture_empty(f);
 	for (uint64_t n = model_count(result); n--;) {
 		int64_t index[ACCEL_MAX_RANK];
 		int64_t rest = (int64_t)n;
@@ -62,7 +61,7 @@ static void shuffle(int64_t *order, uint32_t count)
 	}
 }
 
-static void check_transpose(const accel_shape *arg, const int64_t *order)
+static void check_transpose(struct fixture *f, const accel_shape *arg, const int64_t *order)
 {
 	int64_t places[ACCEL_MAX_RANK] = { 0 };
 	accel_shape result = *arg;
@@ -71,24 +70,31 @@ static void check_transpose(const accel_shape *arg, const int64_t *order)
 		result.dims[i] = arg->dims[order[i]];
 		places[order[i]] = i;
 	}
-	check_spread("transpose", arg, &result, places, order);
+	check_spread(f, "transpose", arg, &result, places, order);
 }
 
 TEST(kernels, transpose_any_order_and_type)
 {
+	struct fixture f;
+
+	fixture_open(&f, NULL);
 	for (int i = 0; i < 40; i++) {
 		accel_shape arg = model_random_shape();
 		int64_t order[ACCEL_MAX_RANK];
 
 		shuffle(order, arg.rank);
-		check_transpose(&arg, order);
+		check_transpose(&f, &arg, order);
 	}
 	/* Enough for threads. */
-	check_transpose(&(accel_shape){ ACCEL_F32, 2, { 1040, 1031 } }, (int64_t[]){ 1, 0 });
+	check_transpose(&f, &(accel_shape){ ACCEL_F32, 2, { 1040, 1031 } }, (int64_t[]){ 1, 0 });
+	fixture_close(&f);
 }
 
 TEST(kernels, broadcast_any_dimensions_and_type)
 {
+	struct fixture f;
+
+	fixture_open(&f, NULL);
 	for (int i = 0; i < 60; i++) {
 		accel_shape result = model_random_shape();
 		accel_shape arg = { result.dtype, (uint32_t)(test_random() % (result.rank + 1)) };
@@ -97,11 +103,12 @@ TEST(kernels, broadcast_any_dimensions_and_type)
 		shuffle(places, result.rank);
 		for (uint32_t j = 0; j < arg.rank; j++)
 			arg.dims[j] = test_random() % 4 ? result.dims[places[j]] : 1;
-		check_spread("broadcast", &arg, &result, places, places);
+		check_spread(&f, "broadcast", &arg, &result, places, places);
 	}
 	for (int64_t place = 0; place < 2; place++)
-		check_spread("broadcast", &(accel_shape){ ACCEL_F32, 1, { 1028 } },
+		check_spread(&f, "broadcast", &(accel_shape){ ACCEL_F32, 1, { 1028 } },
 			     &(accel_shape){ ACCEL_F32, 2, { 1028, 1028 } }, &place, &place);
+	fixture_close(&f);
 }
 
 static const char *braces(const accel_shape *shape, const accel_layout *layout, char *text)
@@ -109,7 +116,7 @@ static const char *braces(const accel_shape *shape, const accel_layout *layout, 
 	return strchr(accel_layout_format(shape, layout, text, TEXT_SIZE), '{') ?: "{}";
 }
 
-static void check_relayout(const accel_shape *shape, const accel_layout *to,
+static void check_relayout(struct fixture *f, const accel_shape *shape, const accel_layout *to,
 			   const accel_layout *from)
 {
 	size_t width = accel_dtype_size(shape->dtype);
@@ -119,16 +126,14 @@ static void check_relayout(const accel_shape *shape, const accel_layout *to,
 	void *out = model_random_bytes(model_size(shape, to));
 	char config[3 * TEXT_SIZE];
 	char texts[2][TEXT_SIZE];
-	struct fixture f;
 	uint64_t padded;
 
 	model_position(shape, from, 0, &padded);
 	sprintf(write_dimensions(config, shape->dims, shape->rank), ", from = \"%s\", to = \"%s\"}",
 		braces(shape, from, texts[0]), braces(shape, to, texts[1]));
-	fixture_open(&f, NULL);
-	kernel_run(&f, &(struct kernel_call){ "relayout", config, { in }, out },
+	kernel_run(f, &(struct kernel_call){ "relayout", config, { in }, out },
 		   "%s[%" PRIu64 "] -> _", accel_dtype_name(shape->dtype), padded);
-	fixture_close(&f);
+	fixture_empty(f);
 	if (memcmp(out, want, model_size(shape, to)))
 		FAIL("relayout %s of %s", config, TEXT(shape));
 	free(out);
@@ -141,18 +146,21 @@ TEST(kernels, relayout_between_any_two)
 {
 	accel_layout layouts[2];
 	accel_shape shape;
+	struct fixture f;
 
+	fixture_open(&f, NULL);
 	for (int i = 0; i < 40; i++) {
 		shape = model_random_shape();
 		layouts[0] = model_random_layout(&shape);
 		layouts[1] = model_random_layout(&shape);
-		check_relayout(&shape, &layouts[0], &layouts[1]);
+		check_relayout(&f, &shape, &layouts[0], &layouts[1]);
 	}
 	/* Enough for threads. */
 	CHECK_OK(accel_layout_parse("f64[601,900]", &shape, &layouts[0]));
 	CHECK_OK(accel_layout_parse("f64[601,900]{1,0:T(8,128)}", &shape, &layouts[1]));
-	check_relayout(&shape, &layouts[0], &layouts[1]);
-	check_relayout(&shape, &layouts[1], &layouts[0]);
+	check_relayout(&f, &shape, &layouts[0], &layouts[1]);
+	check_relayout(&f, &shape, &layouts[1], &layouts[0]);
+	fixture_close(&f);
 }
 
 #define DIMENSIONS(list) "{dimensions = array<i64: " list ">}"

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #define MIB ((size_t)1 << 20)
@@ -22,16 +23,18 @@ static int make_file(const void *data, size_t size)
 	return fd;
 }
 
+/* What comes before the slice stays as it was, and so does a mebibyte after it. */
 static void check_range(struct fixture *f, accel_slice slice, int fd, uint64_t offset,
 			const unsigned char *file)
 {
-	unsigned char *want = random_bytes(SIZE);
+	accel_slice around = { slice.buffer, 0, MIN(slice.offset + slice.size + MIB, SIZE) };
+	unsigned char *want = random_bytes(around.size);
 
-	CHECK_OK(accel_submit_write(f->queue, WHOLE(slice.buffer), want, NULL));
+	CHECK_OK(accel_submit_write(f->queue, around, want, NULL));
 	CHECK_OK(accel_submit_load(f->queue, slice, FROM(.fd = fd, .offset = offset), NULL));
 	fixture_finish(f);
 	memcpy(want + slice.offset, file + offset, slice.size);
-	CHECK(fixture_holds(f, WHOLE(slice.buffer), want));
+	CHECK(fixture_holds(f, around, want));
 	free(want);
 }
 

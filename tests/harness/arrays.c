@@ -21,28 +21,31 @@ static void push(struct entries *list, uint64_t bound, uint64_t index)
 
 static void apply_tile(struct entries *list, const accel_tile *tile)
 {
-	struct entries old = *list;
 	struct entries within;
+	struct entries among;
 	uint64_t bound = 1;
 	uint64_t index = 0;
 
 	within.count = 0;
-	list->count = old.count > tile->rank ? old.count - tile->rank : 0;
+	among.count = 0;
 	for (uint32_t i = 0; i < tile->rank; i++) {
-		int at = (int)(old.count + i) - (int)tile->rank;
+		int at = (int)(list->count + i) - (int)tile->rank;
 		uint64_t t = (uint64_t)tile->dims[i];
 
 		if (at >= 0) {
-			index = index * old.bound[at] + old.index[at];
-			bound *= old.bound[at];
+			index = index * list->bound[at] + list->index[at];
+			bound *= list->bound[at];
 		}
 		if (tile->dims[i] == ACCEL_TILE_FOLD)
 			continue;
-		push(list, (bound + t - 1) / t, index / t);
+		push(&among, (bound + t - 1) / t, index / t);
 		push(&within, t, index % t);
 		bound = 1;
 		index = 0;
 	}
+	list->count = list->count > tile->rank ? list->count - tile->rank : 0;
+	for (uint32_t i = 0; i < among.count; i++)
+		push(list, among.bound[i], among.index[i]);
 	for (uint32_t i = 0; i < within.count; i++)
 		push(list, within.bound[i], within.index[i]);
 }

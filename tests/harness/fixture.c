@@ -54,12 +54,17 @@ const char *path_beside_program(const char *name)
 	return path;
 }
 
-void fixture_close(struct fixture *f)
+void fixture_empty(struct fixture *f)
 {
 	while (f->thunk_count)
 		accel_thunk_destroy(f->thunks[--f->thunk_count]);
 	while (f->buffer_count)
 		accel_buffer_destroy(f->buffers[--f->buffer_count]);
+}
+
+void fixture_close(struct fixture *f)
+{
+	fixture_empty(f);
 	accel_module_unload(f->module);
 	accel_queue_destroy(f->queue);
 	accel_device_close(f->device);

@@ -33,7 +33,10 @@ void fixture_open(struct fixture *f, const char *module);
 /* Releases all that the fixture made. */
 void fixture_close(struct fixture *f);
 
-/* The same for a named device. */
+/* Releases only its buffers and thunks, to make room for another round. */
+void fixture_empty(struct fixture *f);
+
+/* As fixture_open(), for a named device. */
 void fixture_open_named(struct fixture *f, const char *name, const char *module);
 
 /* The same for the default device, with "KEY=VALUE,..." added to its name. */
