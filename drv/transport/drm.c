@@ -83,7 +83,8 @@ static accel_status drm_start(struct transport *transport)
 		return ACCEL_OK;
 	if (errno == EUSERS)
 		return fail(ACCEL_RESOURCE_EXHAUSTED, "all of the device's contexts are in use");
-	if (errno == ENODEV)
+	transport->removed = errno == ENODEV;
+	if (transport->removed)
 		return fail(ACCEL_UNAVAILABLE,
 			    "it has been removed; open it again once it is back");
 	if (errno == EIO)
@@ -304,8 +305,10 @@ static void drm_stop(struct transport *transport, struct io *io, struct ending *
 {
 	struct drm *drm = drm_of(transport);
 	struct drm_accel_stop stop = { 0 };
+	int error = drmIoctl(drm->file.fd, DRM_IOCTL_ACCEL_STOP, &stop) ? errno : 0;
 
-	explain(drmIoctl(drm->file.fd, DRM_IOCTL_ACCEL_STOP, &stop) ? errno : 0, &stop, ending);
+	transport->removed = error == ENODEV;
+	explain(error, &stop, ending);
 
 	/* Now both ops have a reason to end. */
 	while (drm->send.busy || drm->receive.busy)

@@ -51,6 +51,15 @@ void gem_close(struct gem_file *file)
 	free(file->users);
 }
 
+/* After an ioctl has failed. */
+static accel_status refused(const char *action, uint64_t size)
+{
+	if (errno == ENODEV)
+		return fail(ACCEL_DEVICE_LOST, "the device was removed");
+	return fail_errno(errno, "the driver cannot %s %llu bytes of DMA memory", action,
+			  (unsigned long long)size);
+}
+
 /* Under the lock. A handle that cannot be counted has no other user, and is closed. */
 static accel_status hold(struct gem_file *file, uint32_t handle)
 {
@@ -121,7 +130,7 @@ accel_status gem_alloc(struct gem_file *file, uint64_t size, struct dma *dma)
 	accel_status status;
 
 	if (drmIoctl(file->fd, DRM_IOCTL_ACCEL_GEM_CREATE, &create))
-		return fail_errno(errno, "cannot make %llu bytes of DMA memory", create.size);
+		return refused("make", create.size);
 	pthread_mutex_lock(&file->lock);
 	status = hold(file, create.handle);
 	pthread_mutex_unlock(&file->lock);
@@ -156,13 +165,13 @@ accel_status gem_from_file(struct gem_file *file, int fd, struct dma *dma, uint6
 	return status;
 }
 
-static accel_status attach(struct gem_file *file, int dmabuf, uint32_t *handle)
+static accel_status attach(struct gem_file *file, const struct dma *dma, uint32_t *handle)
 {
 	accel_status status;
 
 	pthread_mutex_lock(&file->lock);
-	if (drmPrimeFDToHandle(file->fd, dmabuf, handle))
-		status = fail_errno(errno, "the driver cannot reach the dma-buf");
+	if (drmPrimeFDToHandle(file->fd, dma->dmabuf, handle))
+		status = refused("import", dma->size);
 	else
 		status = hold(file, *handle);
 	pthread_mutex_unlock(&file->lock);
@@ -180,7 +189,7 @@ accel_status gem_import(struct gem_file *file, int fd, struct dma *dma)
 	if (!dma->dmabuf)
 		status = dmabuf_from_memfd(dma->handle, &dma->dmabuf);
 	if (!status)
-		status = attach(file, dma->dmabuf, &handle);
+		status = attach(file, dma, &handle);
 	if (status) {
 		memfd_free(dma);
 		return status;
@@ -198,7 +207,7 @@ accel_status gem_export(struct gem_file *file, const struct dma *dma, bool writa
 	if (drmPrimeHandleToFD(file->fd, (uint32_t)dma->handle, flags, fd))
 		*fd = -1;
 	*fd = fd_above_stdio(*fd);
-	return *fd < 0 ? fail_errno(errno, "the driver cannot make a dma-buf of it") : ACCEL_OK;
+	return *fd < 0 ? refused("export", dma->size) : ACCEL_OK;
 }
 
 void gem_free(struct gem_file *file, struct dma *dma)

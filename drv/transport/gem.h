@@ -20,8 +20,7 @@ struct gem_file {
 accel_status gem_open(struct gem_file *file, const char *path);
 void gem_close(struct gem_file *file);
 
-/* Rounds size up. The pages are taken at once, where the thread's NUMA policy says if it has one.
- */
+/* Rounds size up. The pages are taken at once, and follow the thread's NUMA policy, if any. */
 accel_status gem_alloc(struct gem_file *file, uint64_t size, struct dma *dma);
 
 /* Starts with a copy of a sealed file, of *length bytes. */

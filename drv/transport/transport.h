@@ -56,6 +56,7 @@ struct transport {
 	const struct transport_ops *ops;
 	struct dma page;  /* a struct accel_device_page */
 	int service_line; /* an event, which the host raises too */
+	bool removed;	  /* stop or restart has found that it will never run again */
 	_Atomic pid_t pid;
 	char builtin_module[PATH_MAX];
 };

@@ -144,7 +144,7 @@ void recovery_begin(accel_device *device, const struct ending *ending)
 {
 	struct recovery *recovery = &device->recovery;
 	bool restarts =
-		recovery->possible && !device->state &&
+		recovery->possible && !device->state && !device->transport->removed &&
 		(recovery->wanted || !(device->options.flags & ACCEL_DEVICE_MANUAL_RESTART));
 	char cause[ACCEL_MESSAGE_SIZE];
 	uint64_t now = now_ns();
