@@ -155,6 +155,7 @@ make                 build the library, the soft device and accelctl under $(O)/
 make demo            run an example kernel and a matmul, and print the latency
 make xla             build the plug-in that runs handlers written for XLA's FFI
 make tvm             build the module for TVM-FFI
+make hexagon         build the Hexagon firmware, which `make` does if it finds clang and lld
 make python          build the Python package, under $(O)/python
 make wheel           build a wheel of it, under $(O)/dist
 make test            run the tests
@@ -164,6 +165,7 @@ make test-clients    run the tests that use NumPy, JAX and TVM-FFI
 make test-model      check the sleep and wake-up protocol with spin
 make test-aarch64    cross-build for aarch64, and run the unit tests under qemu-user
 make test-release    check the ABI against its record, and install from an archive and a clone
+make test-hexagon    test the Hexagon port under qemu-hexagon
 make fuzz            fuzz the parsers and the firmware, each for FUZZ_SECONDS ($(FUZZ_SECONDS))
 make test-rig        run the kernel driver and the library in a QEMU guest
 make rig             only build what tests/rig/boot needs
@@ -187,6 +189,7 @@ help:
 
 include drv/ports/host/host.mk
 include drv/ports/pci/pci.mk
+include drv/ports/hexagon/hexagon.mk
 include tools/setup.mk
 include tests/tests.mk
 include docs/examples/examples.mk
@@ -196,6 +199,7 @@ include tests/fuzz/fuzz.mk
 include tests/rig/rig.mk
 include tests/cross/cross.mk
 include tests/release/release.mk
+include tests/hexagon/hexagon.mk
 include drv/ports/linux/xla/xla.mk
 include lib/frontends/frontends.mk
 include tests/xla/xla.mk

@@ -47,7 +47,7 @@ LINT_BUILD = --no-print-directory SANITIZE= CFLAGS=-O2 WERROR=-Werror every-obje
 lint-gcc lint-clang: $(XLA_PINNED)/$(XLA_HEADER) $(TVM_PINNED)/$(TVM_HEADER)
 
 lint-gcc:
-	$(Q)$(MAKE) O=$(O)/lint/gcc CC=gcc $(LINT_BUILD)
+	$(Q)$(MAKE) O=$(O)/lint/gcc CC=gcc HEXAGON=no $(LINT_BUILD)
 
 lint-clang:
 	$(Q)$(MAKE) O=$(O)/lint/clang CC=clang TIDY=clang-tidy $(LINT_BUILD)
@@ -66,7 +66,8 @@ lint-kmod: $(RIG)/kernel/release
 		-DKBUILD_MODNAME='"accel_pci"' -DKBUILD_BASENAME=KBUILD_MODNAME
 
 ifneq ($(filter every-object,$(MAKECMDGOALS)),)
-EVERY_OBJECT := $(call objects,$(filter-out drv/kmod/%,$(call sources,*.c)))
+EVERY_OBJECT := $(call objects,$(filter-out drv/kmod/% $(HEXAGON_PORT)/% tests/hexagon/kernels/%, \
+	$(call sources,*.c)))
 every-object: $(EVERY_OBJECT)
 $(EVERY_OBJECT): $(if $(TIDY),.clang-tidy)
 endif

@@ -7,7 +7,7 @@ VENV ?= $(O)/venv
 SETUP_GOALS := $(shell tools/setup --goals)
 SETUP = CC='$(CC)' CXX='$(CXX)' CPPFLAGS='$(subst ','\'',$(CPPFLAGS))' OBJCOPY='$(OBJCOPY)' \
 	PKG_CONFIG='$(PKG_CONFIG)' PROTOC_C='$(PROTOC_C)' PYTHON='$(PYTHON)' FUZZ_CC='$(FUZZ_CC)' \
-	tools/setup
+	HEXAGON_CC='$(HEXAGON_CC)' tools/setup
 
 .PHONY: setup $(addprefix need-,$(SETUP_GOALS))
 

@@ -74,7 +74,7 @@ as the device.
 :  "io_uring", or "syscalls" and why
 |  _capabilities_
 :  ACCEL_CAP_SHARED_MEMORY, ACCEL_CAP_NATIVE_MODULES, ACCEL_CAP_DISCRETE_MEMORY,
-   ACCEL_CAP_LINKED_MODULES
+   ACCEL_CAP_LINKED_MODULES, ACCEL_CAP_ADDRESS_WINDOW
 |  _spin_ns_, _threads_
 :  see below
 |  _protocol_

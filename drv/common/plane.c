@@ -97,6 +97,10 @@ PLANE_FN(stream_runs, stream_units)
 /* For vectors along an axis of this many units. NULL if there are none for the unit. */
 static const struct plane_loops *vector_loops(const struct plane *p, int64_t count)
 {
+#ifdef __hexagon__
+	/* It would load each vector byte by byte, as it has no unaligned access of that size. */
+	return NULL;
+#else
 	int order = __builtin_ctzll((uint64_t)p->unit);
 
 	if (p->unit != INT64_C(1) << order || p->unit > 8 || count * p->unit < LANE)
@@ -106,6 +110,7 @@ static const struct plane_loops *vector_loops(const struct plane *p, int64_t cou
 		return &plane_avx2[order];
 #endif
 	return &plane_portable[order];
+#endif
 }
 
 /* Both sides move in whole lines, even where their strides put all rows in one set of the cache. */

@@ -93,6 +93,12 @@ static const struct {
 	[ACCEL_OP_LAUNCH] = { fw_launch_start, ANY_COUNT },
 };
 
+accel_status fw_command_run(struct fw_queue *queue, uint64_t header)
+{
+	return ops[ACCEL_HEADER_OP(header)].start(queue, ACCEL_HEADER_OBJECT(header),
+						  ACCEL_HEADER_WORDS(header));
+}
+
 accel_status fw_command_start(struct fw_queue *queue, uint64_t header)
 {
 	uint32_t op = ACCEL_HEADER_OP(header);
@@ -103,5 +109,5 @@ accel_status fw_command_start(struct fw_queue *queue, uint64_t header)
 	    (ops[op].word_count != ANY_COUNT && ops[op].word_count != count))
 		return fw_fail(queue->frame.message, ACCEL_UNIMPLEMENTED, "unknown command %#llx",
 			       (unsigned long long)header);
-	return ops[op].start(queue, ACCEL_HEADER_OBJECT(header), count);
+	return queue->fw->window ? fw_window_start(queue, header) : fw_command_run(queue, header);
 }

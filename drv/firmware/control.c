@@ -52,6 +52,11 @@ void fw_guard(struct fw *fw, const struct port_guard *guard)
 	fw->guard = guard;
 }
 
+void fw_use_window(struct fw *fw, const struct port_window *window)
+{
+	fw->window = window;
+}
+
 void fw_destroy(struct fw *fw)
 {
 	for (int kind = 0; kind < FW_KIND_COUNT; kind++)

@@ -20,6 +20,7 @@ struct fw {
 	uint32_t threads; /* 0 until the host has said hello */
 	struct accel_log *log;
 	const struct port_guard *guard;
+	const struct port_window *window;
 	struct accel_diagnostics *diagnostics; /* NULL in the host's port */
 	struct port_lock fences; /* for what queues read of each other; before a queue's lock */
 	struct fw_table tables[FW_KIND_COUNT];
@@ -46,13 +47,18 @@ struct fw_thunk {
 	accel_tensor operands[];
 };
 
+static inline struct port_arena *fw_find_arena(struct fw *fw, uint64_t id)
+{
+	return id >> 32 ? NULL : fw_table_find(&fw->tables[FW_ARENA], (uint32_t)id);
+}
+
 /* The address of a range that a command names, or NULL, as port_arena_resolve(). */
 static inline void *fw_resolve(struct fw *fw, uint64_t arena_id, uint64_t offset, uint64_t size,
 			       bool writes)
 {
-	struct port_arena *arena = fw_table_find(&fw->tables[FW_ARENA], (uint32_t)arena_id);
+	struct port_arena *arena = fw_find_arena(fw, arena_id);
 
-	return arena && !(arena_id >> 32) ? port_arena_resolve(arena, offset, size, writes) : NULL;
+	return arena ? port_arena_resolve(arena, offset, size, writes) : NULL;
 }
 
 /* Adds a line to the log that the host's report shows. Any thread may. */

@@ -98,8 +98,10 @@ accel_status fw_frame_check_results(struct fw_frame *frame, const accel_shape *s
 }
 
 /* Gives one operand its real dimensions, kept in dims[], and its count. */
-static bool substitute(accel_tensor *operand, int64_t *dims, const uint64_t *values)
+static accel_status substitute(struct fw_frame *frame, uint32_t index, int64_t *dims,
+			       const uint64_t *values)
 {
+	accel_tensor *operand = &frame->operands[index];
 	uint64_t size;
 
 	for (uint32_t i = 0; i < operand->rank; i++) {
@@ -108,10 +110,11 @@ static bool substitute(accel_tensor *operand, int64_t *dims, const uint64_t *val
 		dims[i] = dim < 0 ? (int64_t)values[-1 - dim] : dim;
 	}
 	operand->dims = dims;
-	if (!accel_array_size(operand->dtype, operand->rank, dims, &size) || size != (size_t)size)
-		return false;
+	if (!accel_array_size(operand->dtype, operand->rank, dims, &size))
+		return fw_fail(frame->message, ACCEL_INVALID_ARGUMENT,
+			       "operand %u has a negative dimension or is too large", index);
 	operand->count = (size_t)size / (accel_dtype_size(operand->dtype) ?: 1);
-	return true;
+	return fw_check_size(index, size, frame->message);
 }
 
 /* The rule has so far seen only symbols, on which it may have guessed, so it runs again. */
@@ -128,9 +131,10 @@ static accel_status apply_dims(struct fw_frame *frame, const struct fw_thunk *th
 		return fw_no_memory(frame->message);
 	dims = (int64_t *)(shapes + result_count);
 	for (uint32_t i = 0; i < thunk->operand_count; i++) {
-		if (!substitute(&frame->operands[i], dims, values))
-			return fw_fail(frame->message, ACCEL_INVALID_ARGUMENT,
-				       "operand %u has a negative dimension or is too large", i);
+		accel_status status = substitute(frame, i, dims, values);
+
+		if (status)
+			return status;
 		dims += frame->operands[i].rank;
 	}
 	for (uint32_t i = 0; i < result_count; i++) {

@@ -88,6 +88,16 @@ static inline uint64_t fw_tensor_size(const accel_tensor *tensor)
 	return (uint64_t)tensor->count * accel_dtype_size(tensor->dtype);
 }
 
+/* Fails unless a size_t can hold an operand's size, as on a 32-bit device it may not. */
+static inline accel_status fw_check_size(uint32_t operand, uint64_t size, char *message)
+{
+	if (size == (size_t)size)
+		return ACCEL_OK;
+	return fw_fail(message, ACCEL_OUT_OF_RANGE,
+		       "operand %u has %llu bytes, more than the device can address", operand,
+		       (unsigned long long)size);
+}
+
 static inline bool fw_tensor_aligned(const accel_tensor *tensor, uint64_t offset)
 {
 	return !(offset & ((accel_dtype_size(tensor->dtype) ?: 1) - 1));

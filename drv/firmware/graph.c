@@ -56,7 +56,7 @@ static accel_status shape_node(struct reader *reader, uint64_t header, struct fw
 	}
 	frame->operands[0] = (accel_tensor){ .count = (size_t)size, .dtype = ACCEL_U8 };
 	frame->operands[1] = frame->operands[0];
-	return size == (size_t)size ? ACCEL_OK : malformed(reader);
+	return fw_check_size(0, size, frame->message);
 }
 
 /* dims is where the node keeps dimensions that its thunk left open. */

@@ -55,9 +55,35 @@ struct fw_launch {
 	struct fw_block bases_block;
 	char **bases;	 /* each memory's address */
 	uint32_t cursor; /* in order: the next node */
+	bool lacks_room; /* the node before the cursor waits for the window */
 	uint64_t began;
 	struct fw_dataflow *dataflow;
 };
+
+/* One of a graph's memories, with the current command's binding if it is a parameter. */
+static inline struct fw_memory fw_launch_memory(const struct fw_queue *queue,
+						const struct fw_graph *graph, size_t index)
+{
+	struct fw_memory memory = graph->memories[index];
+
+	if (index < graph->parameter_count) {
+		memory.arena = queue->words[2 * index];
+		memory.offset = queue->words[2 * index + 1];
+	}
+	return memory;
+}
+
+/* In a piecemeal launch: maps a node's operands, and gives the address of one, or NULL. */
+accel_status fw_window_place(struct fw_queue *queue, const struct fw_node *node);
+char *fw_window_address(const struct fw_queue *queue, const struct fw_operand *operand);
+
+static inline char *fw_operand_address(const struct fw_launch *launch,
+				       const struct fw_operand *operand)
+{
+	if (__builtin_expect(launch->queue->piecemeal, false))
+		return fw_window_address(launch->queue, operand);
+	return launch->bases[operand->memory] + operand->offset;
+}
 
 /* Runs a node other than a host step. It can return FW_PENDING, as fw_frame_execute() does. */
 accel_status fw_node_run(const struct fw_launch *launch, const struct fw_node *node,

@@ -42,8 +42,7 @@ static char *last_of_graph(const struct fw_launch *launch)
 		if (node->operand_count <= (node->thunk ? node->thunk->arg_count : 0))
 			continue;
 		last = &node->operands[node->operand_count - 1];
-		return last_byte(launch->bases[last->memory] + last->offset,
-				 fw_tensor_size(&last->tensor));
+		return last_byte(fw_operand_address(launch, last), fw_tensor_size(&last->tensor));
 	}
 	return NULL;
 }

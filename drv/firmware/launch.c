@@ -45,7 +45,7 @@ static inline accel_status execute(const struct fw_launch *launch, const struct 
 		const struct fw_operand *operand = &node->operands[i];
 
 		operands[i] = operand->tensor;
-		operands[i].data = launch->bases[operand->memory] + operand->offset;
+		operands[i].data = fw_operand_address(launch, operand);
 	}
 	if (node->op == ACCEL_OP_CALL) {
 		fw_frame_enter(frame, node->thunk, operands);
@@ -81,6 +81,13 @@ static accel_status start_node(struct fw_queue *queue, const struct fw_node *nod
 	if (fw_queue_cancelled(queue))
 		return fw_fail(queue->frame.message, ACCEL_CANCELLED,
 			       "cancelled before it started");
+	if (queue->piecemeal) {
+		accel_status status = fw_window_place(queue, node);
+
+		queue->launch->lacks_room = status < 0;
+		if (status)
+			return status;
+	}
 	fw_node_show(queue, node);
 	if (node->op != ACCEL_OP_HOST)
 		return fw_node_run(queue->launch, node, &queue->frame);
@@ -111,6 +118,8 @@ static accel_status resume_in_order(struct fw_queue *queue)
 	const struct fw_launch *launch = queue->launch;
 	const struct fw_node *node = launch->graph->nodes[launch->cursor - 1];
 
+	if (launch->lacks_room)
+		return continue_in_order(queue, start_node(queue, node));
 	if (node->op == ACCEL_OP_HOST)
 		return continue_in_order(queue, fw_host_answer(queue, 0, queue->frame.message));
 	return continue_in_order(queue, fw_node_resume(node, &queue->frame));
@@ -125,12 +134,8 @@ static accel_status resolve_memories(struct fw_launch *launch)
 	if (!launch->bases)
 		return fw_no_memory(queue->frame.message);
 	for (size_t i = 0; i < graph->memory_count; i++) {
-		struct fw_memory memory = graph->memories[i];
+		struct fw_memory memory = fw_launch_memory(queue, graph, i);
 
-		if (i < graph->parameter_count) {
-			memory.arena = queue->words[2 * i];
-			memory.offset = queue->words[2 * i + 1];
-		}
 		launch->bases[i] = fw_resolve(queue->fw, memory.arena, memory.offset, memory.size,
 					      memory.written);
 		if (!launch->bases[i] || memory.offset & (memory.alignment - 1))
@@ -159,11 +164,13 @@ accel_status fw_launch_start(struct fw_queue *queue, uint32_t graph_id, uint32_t
 		return fw_no_memory(queue->frame.message);
 	launch->queue = queue;
 	launch->graph = graph;
-	status = resolve_memories(launch);
+	launch->lacks_room = false;
+	status = queue->piecemeal ? ACCEL_OK : resolve_memories(launch);
 	if (status)
 		return status;
 
-	if (!graph->chain && !queue->words[word_count - 1] && !accel_read_once(&graph->cheap))
+	if (!graph->chain && !queue->words[word_count - 1] && !queue->piecemeal &&
+	    !accel_read_once(&graph->cheap))
 		return fw_dataflow_start(launch);
 	launch->cursor = 0;
 	launch->began = graph->chain ? 0 : port_clock_ns();

@@ -70,6 +70,31 @@ struct port_guard {
 
 void fw_guard(struct fw *fw, const struct port_guard *guard);
 
+enum port_room {
+	PORT_ROOM_MAPPED,
+	PORT_ROOM_TAKEN, /* by other queues; the port wakes this one when they let go of any */
+	PORT_ROOM_NONE,
+};
+
+/*
+ * For a port with fewer addresses than memory, which calls fw_use_window() from port_start(). A
+ * command names its ranges and has them mapped, and only then resolves them.
+ */
+struct port_window {
+	uint64_t size; /* a multiple of 32 */
+	/* A range that lies outside its arena is passed over. */
+	void (*want)(struct port_queue *queue, struct port_arena *arena, uint64_t offset,
+		     uint64_t size);
+	/*
+	 * Maps all that has been wanted since the last call, which takes *size bytes, or none of
+	 * it. Ranges that overlap do so at their addresses too. It lasts until the next call or
+	 * FW_RAN.
+	 */
+	enum port_room (*map)(struct port_queue *queue, uint64_t *size);
+};
+
+void fw_use_window(struct fw *fw, const struct port_window *window);
+
 __attribute__((cold, format(printf, 2, 3))) void fw_say(char *message, const char *format, ...);
 #define fw_fail(message, status, ...) (fw_say(message, __VA_ARGS__), (accel_status)(status))
 #define fw_no_memory(message) fw_fail(message, ACCEL_RESOURCE_EXHAUSTED, "out of device memory")

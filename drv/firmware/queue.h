@@ -26,9 +26,13 @@ struct fw_queue {
 	uint32_t label;
 	uint64_t first_seq;
 
-	/* Of the current command, if it is traced or a fault may be injected. */
+	/* Of the current command, if it is traced, a fault may be injected or there is a window. */
 	uint64_t began; /* 0 unless it is traced */
 	uint64_t header;
+
+	/* Of the current command, on a device with a window. */
+	uint64_t moved; /* by a copy or a fill, so far */
+	bool piecemeal; /* a graph does not fit, so each node is mapped in its turn */
 
 	/* While the current command is pending: how to ask again whether it has ended. */
 	accel_status (*resume)(struct fw_queue *queue);
@@ -67,7 +71,11 @@ struct fw_queue {
 /* Runs the command that is in queue->words. If that is left pending, it has set queue->resume. */
 accel_status fw_command_start(struct fw_queue *queue, uint64_t header);
 
-/* The same, while the host has faults injected. */
+/* Its second half, for a command that it has checked; and that on a device with a window. */
+accel_status fw_command_run(struct fw_queue *queue, uint64_t header);
+accel_status fw_window_start(struct fw_queue *queue, uint64_t header);
+
+/* As fw_command_start(), while the host has faults injected. */
 __attribute__((cold)) accel_status fw_inject_start(struct fw_queue *queue, uint64_t header);
 
 /* With queue->lock held: has its pending command resumed. */

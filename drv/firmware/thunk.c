@@ -46,11 +46,12 @@ static accel_status set_operands(struct draft *draft, uint32_t first, uint32_t e
 				thunk->dim_count = (uint32_t)-shape->dims[j];
 		}
 		if (valid && !symbolic)
-			valid = accel_array_size(shape->dtype, shape->rank, shape->dims, &size) &&
-				size == (size_t)size;
+			valid = accel_array_size(shape->dtype, shape->rank, shape->dims, &size);
 		if (!valid)
 			return fw_fail(draft->frame.message, ACCEL_INVALID_ARGUMENT,
 				       "the shape of operand %u is malformed or too large", i);
+		if (fw_check_size(i, size, draft->frame.message))
+			return ACCEL_OUT_OF_RANGE;
 		thunk->operands[i] = (accel_tensor){
 			.dims = shape->dims,
 			.count = (size_t)size / (accel_dtype_size(shape->dtype) ?: 1),

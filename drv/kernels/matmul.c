@@ -83,14 +83,15 @@ static accel_status lay_out_scratch(const accel_call *call, struct job *job, siz
 	const accel_tensor *c = &call->results[0];
 	bool widens = job->dtype != a->dtype;
 	size_t packing = job->dtype == ACCEL_S8 ? blocks * sizeof(*job->packing) : 0;
-	size_t arguments = widens ? (a->count + b->count) * sizeof(uint32_t) : 0;
-	size_t sums = c->dtype != wide_type(c->dtype) ? c->count * sizeof(uint32_t) : 0;
-	size_t size = packing + arguments + sums;
-	uint32_t *scratch = size ? accel_call_scratch(call, size) : NULL;
+	uint64_t arguments = widens ? ((uint64_t)a->count + b->count) * sizeof(uint32_t) : 0;
+	uint64_t sums = c->dtype != wide_type(c->dtype) ? (uint64_t)c->count * sizeof(uint32_t) : 0;
+	uint64_t size = packing + arguments + sums;
+	uint32_t *scratch = size && size == (size_t)size ? accel_call_scratch(call, size) : NULL;
 
 	if (!scratch)
 		return size ? accel_call_fail(call, ACCEL_RESOURCE_EXHAUSTED,
-					      "no room for %zu bytes of scratch memory", size)
+					      "no room for %llu bytes of scratch memory",
+					      (unsigned long long)size)
 			    : ACCEL_OK;
 	job->packing = (struct simd_packing *)scratch;
 	if (widens) {

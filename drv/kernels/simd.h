@@ -54,12 +54,18 @@ struct simd {
 extern const struct simd simd_portable;
 extern const struct simd simd_avx2;
 
+/* The portable loops, some of which simd_hvx_init() has replaced. */
+extern struct simd simd_hvx;
+void simd_hvx_init(void);
+
 /* Cheap enough for every call. Not an ifunc, whose resolver runs before TSan is ready. */
 static inline const struct simd *simd_best(void)
 {
 #ifdef __x86_64__
 	if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
 		return &simd_avx2;
+#elif defined(__HVX__)
+	return &simd_hvx;
 #endif
 	return &simd_portable;
 }

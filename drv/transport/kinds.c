@@ -7,6 +7,7 @@
 #include "transport/error.h"
 #include "transport/fd.h"
 
+#include <elf.h>
 #include <poll.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -41,6 +42,16 @@ static bool find_in_path(const char *name, char *path)
 	return false;
 }
 
+static accel_status find_emulator(const struct process_kind *kind, struct image *image)
+{
+	if (kind->emulator && !find_in_path(kind->emulator, image->emulator))
+		return fail(
+			ACCEL_NOT_FOUND,
+			"%s runs under %s, which is not in PATH: install it (on Debian, qemu-user)",
+			kind->ops.name, kind->emulator);
+	return ACCEL_OK;
+}
+
 static accel_status kind_locate(const struct process_kind *kind, struct image *image)
 {
 	accel_status status = locate(kind->program, image->path);
@@ -49,15 +60,37 @@ static accel_status kind_locate(const struct process_kind *kind, struct image *i
 		return fail(status,
 			    "this libaccel was built without %s: install %s, and build it again",
 			    kind->ops.name, kind->needs);
-	if (!status && kind->emulator && !find_in_path(kind->emulator, image->emulator))
-		return fail(ACCEL_NOT_FOUND, "%s runs under %s, which is not in PATH: install it",
-			    kind->ops.name, kind->emulator);
-	return status;
+	return status ?: find_emulator(kind, image);
+}
+
+/* An emulator would refuse a wrong file with no word of why, or with one on standard error. */
+static accel_status take_program(const struct process_kind *kind, const char *path,
+				 struct image *image)
+{
+	Elf32_Ehdr header = { 0 };
+	int fd = realpath(path, image->path) ? open(image->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)
+					     : -1;
+	ssize_t size;
+
+	if (fd < 0)
+		return fail_errno(errno, "cannot open %s", path);
+	size = pread(fd, &header, sizeof(header), 0);
+	close(fd);
+	if (size != sizeof(header) || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 ||
+	    header.e_type != ET_EXEC || header.e_machine != kind->machine)
+		return fail(ACCEL_INVALID_ARGUMENT,
+			    "%s is not firmware for %s, which accel-%s-link makes", path,
+			    kind->ops.name, kind->ops.name);
+	if (access(image->path, X_OK))
+		return fail_errno(errno, "cannot execute %s", path);
+	return find_emulator(kind, image);
 }
 
 accel_status kind_image(const struct process_kind *kind, const char *argument, struct image *image)
 {
 	*image = (struct image){ .fd = -1 };
+	if (kind->machine && argument[0])
+		return take_program(kind, argument, image) ?: image_open(image);
 	snprintf(image->argument, sizeof(image->argument), "%s", argument);
 	return kind_locate(kind, image) ?: image_open(image);
 }

@@ -12,10 +12,12 @@ struct process_kind {
 	const char *builtin;  /* the module that NULL stands for */
 	const char *emulator; /* a program in PATH that runs it; or NULL */
 	const char *needs;    /* if it is optional: the packages without which it is not built */
+	uint16_t machine; /* if a name's path is of a program to run instead: its ELF e_machine */
 };
 
 extern const struct process_kind soft_kind;
 extern const struct process_kind opencl_kind;
+extern const struct process_kind hexagon_kind;
 
 static inline const struct process_kind *kind_of(const struct transport_ops *ops)
 {

@@ -7,6 +7,7 @@
 #include "transport/kinds.h"
 #include "transport/memfd.h"
 
+#include <elf.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -241,4 +242,14 @@ const struct process_kind opencl_kind = {
 	.program = "accel-opencl",
 	.builtin = "builtin.cl",
 	.needs = "the OpenCL loader and CLBlast (on Debian, ocl-icd-opencl-dev and libclblast-dev)",
+};
+
+const struct process_kind hexagon_kind = {
+	.ops = { "hexagon", "a Hexagon DSP, emulated by QEMU", .has_paths = true,
+		 .find = find_if_built, PROCESS_OPS },
+	.program = "accel-hexagon",
+	.builtin = "builtin.so",
+	.emulator = "qemu-hexagon",
+	.needs = "clang, lld and stb_sprintf.h (on Debian, clang, lld and libstb-dev)",
+	.machine = EM_QDSP6,
 };

@@ -268,7 +268,7 @@ accel_status name_parse(const char *text, const accel_device_options *options,
 	if (status)
 		return status;
 	status = parse_kind(strsep(&rest, ":"), name);
-	if (!status && name->ops->has_paths && rest && rest[0] && strchr("/0123456789", rest[0]))
+	if (!status && name->ops->has_paths && rest && rest[0] && strchr("./0123456789", rest[0]))
 		snprintf(name->path, sizeof(name->path), "%s", strsep(&rest, ","));
 	while (!status && rest && rest[0])
 		status = parse_option(strsep(&rest, ","), name);

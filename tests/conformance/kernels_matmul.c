@@ -148,7 +148,9 @@ TEST(kernels, matmul_refuses_other_shapes)
 	CHECK_REFUSED(&f, "matmul", "f32[2,2] f32[2,2] -> f64[2,2]", NULL, "give f32[2,2]");
 	CHECK_REFUSED(&f, "matmul", "s8[2,2] s8[2,2] -> f32[2,2]", NULL, "s32[2,2]");
 	CHECK_REFUSED(&f, "matmul", "f32[2,3] f32[3,4] -> f32[4,2]", NULL, "f32[2,4]");
-	CHECK_REFUSED(&f, "matmul", "f32[1,2147483648] f32[2147483648,1] -> _", NULL, "2147483647");
+	if (!(device_info(f.device).capabilities & ACCEL_CAP_ADDRESS_WINDOW))
+		CHECK_REFUSED(&f, "matmul", "f32[1,2147483648] f32[2147483648,1] -> _", NULL,
+			      "2147483647");
 	fixture_close(&f);
 }
 
@@ -226,7 +228,10 @@ TEST(kernels, matmul_on_many_queues)
 		for (size_t i = 0; i < COUNT; i++)
 			((float *)accel_buffer_data(in[q]))[i] = (float)(q + 1);
 	}
-	for (int round = 0; round < ROUNDS; round++) {
+	/* A device that emulates its floats does fewer rounds. */
+	uint64_t enough = test_now() + ACCEL_SECOND;
+
+	for (int round = 0; round < ROUNDS && (!round || test_now() < enough); round++) {
 		for (int q = 0; q < QUEUES; q++)
 			CHECK_OK(accel_submit(queues[q], thunk, BUFFERS(in[q], in[q], out[q]),
 					      NULL));

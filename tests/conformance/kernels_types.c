@@ -53,6 +53,12 @@ static uint32_t width_of(const char *type)
 	return accel_dtype_size(shape.dtype);
 }
 
+/* Which NaN a sum gives is up to the processor. Only bf16 has such a case. */
+static bool is_nan(const char *type, uint64_t bits)
+{
+	return !strcmp(type, "bf16") && (bits & 0x7fff) > 0x7f80;
+}
+
 /* More elements than a chunk of halves, and no whole number of vectors. */
 #define COUNT 531
 
@@ -72,7 +78,11 @@ TEST(kernels, every_type_has_xla_s_edge_cases)
 		kernel_run(&f, &(struct kernel_call){ edges[i].target, NULL, { a, b }, got, i % 3 },
 			   "%s[%d] %s[%d] -> _", edges[i].type, COUNT, edges[i].type, COUNT);
 		for (size_t j = 0; j < COUNT; j++) {
-			if (memcmp(got + j * width, &edges[i].want, width))
+			uint64_t bits = 0;
+
+			memcpy(&bits, got + j * width, width);
+			if (bits != edges[i].want << (64 - 8 * width) >> (64 - 8 * width) &&
+			    !(is_nan(edges[i].type, bits) && is_nan(edges[i].type, edges[i].want)))
 				FAIL("element %zu of case %zu is wrong", j, i);
 		}
 	}

@@ -20,6 +20,7 @@ TEST(program, a_target_comes_from_the_first_module_that_has_it)
 	struct fixture f;
 
 	fixture_open(&f, MODULE_PATH("probe"));
+	fixture_need(&f, "native-modules");
 	CHECK_OK(accel_module_load(f.device, MODULE_PATH("legacy"), &modules[0]));
 	CHECK_OK(accel_module_load(f.device, MODULE_PATH("cli"), &modules[2]));
 	CHECK_OK(accel_hlo_parse(text, strlen(text), &hlo));

@@ -161,13 +161,17 @@ TEST(program, operands_and_sizes_have_limits)
 	program_once(&f, texts[0], data);
 	CHECK_EQ(x, ACCEL_PROGRAM_MAX_OPERANDS - 1);
 	CHECK_NOT_LOADED(&f, texts[1], ACCEL_RESOURCE_EXHAUSTED, "at most 254 arrays");
+	/* Such a device refuses the first array, before the sum is reached. */
+	bool narrow = device_info(f.device).capabilities & ACCEL_CAP_ADDRESS_WINDOW;
+
 	CHECK_NOT_LOADED(&f,
 			 ENTRY("x = u8[] parameter(0)\n"
 			       "a = u8[9223372036854775807] broadcast(x), dimensions={}\n"
 			       "b = u8[9223372036854775807] broadcast(x), dimensions={}\n"
 			       "c = u8[9223372036854775807] broadcast(x), dimensions={}\n"
 			       "r = u8[] custom-call(a, b, c), " TARGET("noop") "\n"),
-			 ACCEL_RESOURCE_EXHAUSTED, "2^63");
+			 narrow ? ACCEL_OUT_OF_RANGE : ACCEL_RESOURCE_EXHAUSTED,
+			 narrow ? "can address" : "2^63");
 	free(texts[0]);
 	free(texts[1]);
 	fixture_close(&f);

@@ -36,9 +36,19 @@ void fixture_open_with(struct fixture *f, const char *keys, const char *module)
 	fixture_open_named(f, *keys ? name : base, module);
 }
 
+/* Firmware that links its modules in has these two, which need nothing of Linux. */
+static bool is_linked(struct fixture *f, const char *module)
+{
+	const char *slash = strrchr(module, '/');
+
+	return device_info(f->device).capabilities & ACCEL_CAP_LINKED_MODULES && slash &&
+	       (!strcmp(slash, "/probe.so") || !strcmp(slash, "/cli.so"));
+}
+
 void fixture_load(struct fixture *f, const char *module)
 {
-	fixture_need(f, "native-modules");
+	if (!is_linked(f, module))
+		fixture_need(f, "native-modules");
 	CHECK_OK(accel_module_load(f->device, module, &f->module));
 }
 

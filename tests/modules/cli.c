@@ -1,11 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 /* Kernels for accelctl's tests. */
 #include <accel/kernel.h>
+#include <string.h>
+
+/* It is linked into firmware too, which has no files or signals. */
+#if __STDC_HOSTED__
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
+#endif
 
 #define HOSTILE "\x1b[2J\xc2\x9b\xff\"\n"
 
@@ -42,6 +46,12 @@ static accel_status tally(const accel_call *call)
 	return ACCEL_OK;
 }
 
+static accel_status complain(const accel_call *call)
+{
+	return accel_call_fail(call, ACCEL_INTERNAL, "the kernel ran" HOSTILE);
+}
+
+#if __STDC_HOSTED__
 /* Opens the FIFO that an attribute names and waits for its end, so that a test can act mid-call. */
 static accel_status gate(const accel_call *call)
 {
@@ -57,11 +67,6 @@ static accel_status gate(const accel_call *call)
 	return mirror(call);
 }
 
-static accel_status complain(const accel_call *call)
-{
-	return accel_call_fail(call, ACCEL_INTERNAL, "the kernel ran" HOSTILE);
-}
-
 static accel_status chatter(const accel_call *call)
 {
 	puts("chatter");
@@ -75,13 +80,19 @@ static accel_status die(const accel_call *call)
 }
 
 /* clang-format off */
+#define HOSTED_KERNELS \
+	{ .name = "gate", .execute = gate, .result_shapes = mirror_shapes, .attributes = "fifo" }, \
+	{ .name = "chatter", .execute = chatter }, \
+	{ .name = "die", .execute = die }
+#else
+#define HOSTED_KERNELS
+#endif
+
 ACCEL_MODULE(
 	{ .name = "mirror", .execute = mirror, .result_shapes = mirror_shapes },
 	{ .name = "split", .execute = mirror, .result_shapes = mirror_shapes,
 	  .signature = "f32 -> f32, f32", .summary = "one in, two out" },
 	{ .name = "tally", .execute = tally },
-	{ .name = "gate", .execute = gate, .result_shapes = mirror_shapes, .attributes = "fifo" },
 	{ .name = "complain", .execute = complain, .summary = "odd" HOSTILE },
-	{ .name = "chatter", .execute = chatter },
-	{ .name = "die", .execute = die });
+	HOSTED_KERNELS);
 /* clang-format on */

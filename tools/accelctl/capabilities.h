@@ -13,6 +13,7 @@ static const struct {
 	{ ACCEL_CAP_NATIVE_MODULES, "native-modules" },
 	{ ACCEL_CAP_DISCRETE_MEMORY, "discrete-memory" },
 	{ ACCEL_CAP_LINKED_MODULES, "linked-modules" },
+	{ ACCEL_CAP_ADDRESS_WINDOW, "address-window" },
 	{ 0, NULL },
 };
 

@@ -98,6 +98,8 @@ enum {
 	ACCEL_CAP_DISCRETE_MEMORY = 1 << 2,
 	/* Modules are linked into its firmware, and loading a file finds the one of that name. */
 	ACCEL_CAP_LINKED_MODULES = 1 << 3,
+	/* It has fewer addresses than memory, and the operands of one call must fit in those. */
+	ACCEL_CAP_ADDRESS_WINDOW = 1 << 4,
 };
 
 /* The faults that can be injected: see accel_device_inject(3). */

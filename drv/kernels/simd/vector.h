@@ -17,17 +17,24 @@ typedef uint32_t vu32 __attribute__((vector_size(VECTOR_SIZE)));
 typedef float vf32 __attribute__((vector_size(VECTOR_SIZE)));
 typedef double vf64 __attribute__((vector_size(VECTOR_SIZE)));
 
+/* Without this promise, a CPU that faults on a misaligned access would go byte by byte. */
+#ifdef __hexagon__
+#define WORD_ALIGNED(p) __builtin_assume_aligned(p, 4)
+#else
+#define WORD_ALIGNED(p) (p)
+#endif
+
 static inline vu32 load(const void *in)
 {
 	vu32 v;
 
-	__builtin_memcpy(&v, in, sizeof(v));
+	__builtin_memcpy(&v, WORD_ALIGNED(in), sizeof(v));
 	return v;
 }
 
 static inline void store(void *out, vu32 v)
 {
-	__builtin_memcpy(out, &v, sizeof(v));
+	__builtin_memcpy(WORD_ALIGNED(out), &v, sizeof(v));
 }
 
 /* 32 bits, in every lane. */
@@ -35,7 +42,7 @@ static inline vu32 load_splat(const void *in)
 {
 	uint32_t bits;
 
-	__builtin_memcpy(&bits, in, sizeof(bits));
+	__builtin_memcpy(&bits, WORD_ALIGNED(in), sizeof(bits));
 	return (vu32){ 0 } + bits;
 }
 
