@@ -154,6 +154,7 @@ define HELP
 make                 build the library, the soft device and accelctl under $(O)/
 make demo            run an example kernel and a matmul, and print the latency
 make xla             build the plug-in that runs handlers written for XLA's FFI
+make opencl          build the opencl device, which `make` does if it finds its packages
 make tvm             build the module for TVM-FFI
 make hexagon         build the Hexagon firmware, which `make` does if it finds clang and lld
 make python          build the Python package, under $(O)/python
@@ -166,6 +167,7 @@ make test-model      check the sleep and wake-up protocol with spin
 make test-aarch64    cross-build for aarch64, and run the unit tests under qemu-user
 make test-release    check the ABI against its record, and install from an archive and a clone
 make test-hexagon    test the Hexagon port under qemu-hexagon
+make test-opencl     run the conformance suite and the port's own tests on PoCL
 make fuzz            fuzz the parsers and the firmware, each for FUZZ_SECONDS ($(FUZZ_SECONDS))
 make test-rig        run the kernel driver and the library in a QEMU guest
 make rig             only build what tests/rig/boot needs
@@ -190,6 +192,7 @@ help:
 include drv/ports/host/host.mk
 include drv/ports/pci/pci.mk
 include drv/ports/hexagon/hexagon.mk
+include drv/ports/opencl/opencl.mk
 include tools/setup.mk
 include tests/tests.mk
 include docs/examples/examples.mk

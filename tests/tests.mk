@@ -42,7 +42,8 @@ $(O)/lib/accel/accel-soft: $(if $(filter tsan,$(SANITIZE)),$(call objects,tests/
 $(O)/obj/tests/thread-port/%.o: SUITE_CFLAGS = -Idrv
 $(O)/tests/conformance-thread: $(CONFORMANCE_OBJS) $(call objects,tests/thread-port/*.c) \
 		$(FIRMWARE_OBJS) $(RUNTIME) \
-		$(filter-out %/child.o %/linux/main.o %/linux/memory.o %/linux/crash.o, \
+		$(filter-out %/child.o %/linux/main.o %/linux/process.o \
+			%/linux/memory.o %/linux/crash.o, \
 			$(LIB_OBJS) $(PORT_OBJS))
 	$(call link_test,-rdynamic $(RUNNER_LIBS) $(LIB_LIBS))
 

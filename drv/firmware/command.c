@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* What each op does. A new one is a function and a row in the table. */
-#include "firmware/queue.h"
+#include "firmware/stream.h"
 
 #define ANY_COUNT UINT32_MAX
 #define KNOWN_FLAGS (ACCEL_COMMAND_CLEAR | ACCEL_COMMAND_STREAM | ACCEL_COMMAND_TRACE)
@@ -40,6 +40,8 @@ static accel_status start_copy(struct fw_queue *queue, uint32_t object, uint32_t
 
 	if (!from || !to)
 		return outside(queue);
+	if (queue->stream)
+		return fw_stream_copy(&queue->frame, to, from, (size_t)words[4]);
 	if (object & ACCEL_COPY_STREAMING)
 		fw_copy_streaming(queue->fw, to, from, (size_t)words[4]);
 	else
@@ -54,18 +56,25 @@ static accel_status start_fill(struct fw_queue *queue, uint32_t object, uint32_t
 
 	if (!to)
 		return outside(queue);
+	if (queue->stream)
+		return fw_stream_fill(&queue->frame, to, (size_t)words[2], words[3]);
 	fw_fill(queue->fw, to, (size_t)words[2], words[3]);
 	return ACCEL_OK;
 }
 
 static accel_status start_wait(struct fw_queue *queue, uint32_t object, uint32_t word_count)
 {
+	accel_status status;
+
 	queue->awaited = fw_table_find(&queue->fw->tables[FW_QUEUE], object);
 	if (!queue->awaited)
 		return fw_fail(queue->frame.message, ACCEL_NOT_FOUND, "no queue has id %#x",
 			       object);
 	queue->resume = fw_fence_resume;
-	return fw_fence_resume(queue);
+	status = fw_fence_resume(queue);
+	if (status < 0)
+		fw_stream_drain(queue);
+	return status;
 }
 
 static accel_status resume_host(struct fw_queue *queue)
@@ -75,6 +84,7 @@ static accel_status resume_host(struct fw_queue *queue)
 
 static accel_status start_host(struct fw_queue *queue, uint32_t object, uint32_t word_count)
 {
+	fw_stream_drain(queue);
 	fw_host_ask(queue, 0, object);
 	queue->resume = resume_host;
 	return FW_PENDING_LONG;
@@ -109,5 +119,5 @@ accel_status fw_command_start(struct fw_queue *queue, uint64_t header)
 	    (ops[op].word_count != ANY_COUNT && ops[op].word_count != count))
 		return fw_fail(queue->frame.message, ACCEL_UNIMPLEMENTED, "unknown command %#llx",
 			       (unsigned long long)header);
-	return queue->fw->window ? fw_window_start(queue, header) : fw_command_run(queue, header);
+	return queue->fw->window ? fw_window_start(queue) : fw_command_run(queue, header);
 }

@@ -47,7 +47,7 @@ struct fw *fw_create(struct port *port)
 	return fw;
 }
 
-void fw_guard(struct fw *fw, const struct port_guard *guard)
+void fw_use_guard(struct fw *fw, const struct port_guard *guard)
 {
 	fw->guard = guard;
 }
@@ -55,6 +55,11 @@ void fw_guard(struct fw *fw, const struct port_guard *guard)
 void fw_use_window(struct fw *fw, const struct port_window *window)
 {
 	fw->window = window;
+}
+
+void fw_use_engine(struct fw *fw, const struct port_engine *engine)
+{
+	fw->engine = engine;
 }
 
 void fw_destroy(struct fw *fw)

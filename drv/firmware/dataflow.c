@@ -7,6 +7,7 @@
  * it is a runner itself only in a graph that is not known to have either.
  */
 #include "firmware/graph.h"
+#include "firmware/stream.h"
 
 /* The most deferred calls in flight, each of which keeps a frame. */
 #define MAX_DEFERRED 256u
@@ -173,6 +174,16 @@ static void staff(struct fw_dataflow *flow)
 	flow->starting++;
 }
 
+/* An engine keeps its own nodes in order, but the host must not start before they have ended. */
+static bool feeds_host(const struct fw_graph *graph, const struct fw_node *node)
+{
+	for (uint32_t i = 0; i < node->successor_count; i++) {
+		if (graph->nodes[node->successors[i]]->op == ACCEL_OP_HOST)
+			return true;
+	}
+	return false;
+}
+
 /* Drops the lock while each node runs. The runner has been counted. */
 static void run_ready(struct lane *lane)
 {
@@ -189,6 +200,8 @@ static void run_ready(struct lane *lane)
 		port_unlock(&queue->lock);
 		fw_trace_begin(&lane->frame);
 		status = fw_node_run(flow->launch, lane->node, &lane->frame);
+		if (queue->stream && feeds_host(flow->launch->graph, lane->node))
+			fw_stream_drain(queue);
 		port_lock(&queue->lock);
 		if (status >= 0)
 			end_lane_node(flow, lane, status);

@@ -2,7 +2,7 @@
 /* One queue waiting for a command of another, whose seq is in words[0]. */
 #include "firmware/queue.h"
 
-/* Pairs with retire(). */
+/* Pairs with fw_queue_retire(). */
 static bool reached(const struct fw_queue *queue)
 {
 	return accel_acquire(&queue->awaited->done) >= queue->words[0];
@@ -76,7 +76,7 @@ bool fw_fence_enlist(struct fw_queue *queue)
 	queue->next_peer = source->peers;
 	source->peers = queue;
 	least = accel_read_once(&source->wake_peers_at);
-	/* Pairs with retire(), which announces done and then checks wake_peers_at. */
+	/* Pairs with fw_queue_retire(), which announces done and then checks wake_peers_at. */
 	accel_announce(&source->wake_peers_at, least && least < seq ? least : seq);
 	port_unlock(&queue->fw->fences);
 	(void)accel_check(&source->ring.header->done);
@@ -91,7 +91,7 @@ void fw_fence_wake_peers(struct fw_queue *queue)
 	for (struct fw_queue *peer = queue->peers; peer; peer = peer->next_peer) {
 		uint64_t seq = peer->words[0];
 
-		if (seq > queue->seq) {
+		if (seq > queue->done) {
 			least = least && least < seq ? least : seq;
 			continue;
 		}

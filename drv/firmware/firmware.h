@@ -21,6 +21,7 @@ struct fw {
 	struct accel_log *log;
 	const struct port_guard *guard;
 	const struct port_window *window;
+	const struct port_engine *engine;
 	struct accel_diagnostics *diagnostics; /* NULL in the host's port */
 	struct port_lock fences; /* for what queues read of each other; before a queue's lock */
 	struct fw_table tables[FW_KIND_COUNT];
@@ -60,9 +61,6 @@ static inline void *fw_resolve(struct fw *fw, uint64_t arena_id, uint64_t offset
 
 	return arena ? port_arena_resolve(arena, offset, size, writes) : NULL;
 }
-
-/* Adds a line to the log that the host's report shows. Any thread may. */
-__attribute__((cold, format(printf, 2, 3))) void fw_log(struct fw *fw, const char *format, ...);
 
 /* Both use several threads for a large size. */
 void fw_copy(struct fw *fw, void *to, const void *from, size_t size);

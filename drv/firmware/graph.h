@@ -103,6 +103,8 @@ static inline void fw_trace_begin(struct fw_frame *frame)
 	frame->began = frame->queue->began ? port_clock_ns() : 0;
 }
 
+struct fw_deed fw_node_deed(const struct fw_node *node, const struct fw_frame *frame);
+
 /* Records a traced node that has ended, and leaves that time in frame->began. */
 void fw_trace_node(const struct fw_node *node, struct fw_frame *frame, accel_status status);
 

@@ -4,6 +4,7 @@
  * one is used up before its fault happens.
  */
 #include "firmware/graph.h"
+#include "firmware/stream.h"
 
 /* The top bit of any float's exponent, so that no tolerance hides the change. */
 #define FLIPPED_BIT 0x40
@@ -79,9 +80,27 @@ static accel_status resume_never(struct fw_queue *queue)
 /* It shows no thunk, since none is to blame. */
 static accel_status stall(struct fw_queue *queue)
 {
+	fw_stream_drain(queue);
 	fw_queue_show(queue, 0);
 	queue->resume = resume_never;
 	return FW_PENDING_LONG;
+}
+
+static accel_status flip(struct fw_queue *queue, char *byte)
+{
+	accel_status status;
+	char value = 0;
+
+	if (!queue->stream) {
+		*byte ^= FLIPPED_BIT;
+		return ACCEL_OK;
+	}
+	status = fw_stream_copy(&queue->frame, &value, byte, 1);
+	fw_stream_drain(queue);
+	value ^= FLIPPED_BIT;
+	status = status ?: fw_stream_copy(&queue->frame, byte, &value, 1);
+	fw_stream_drain(queue);
+	return status;
 }
 
 static accel_status spoil(struct fw_queue *queue, accel_status status)
@@ -92,7 +111,7 @@ static accel_status spoil(struct fw_queue *queue, accel_status status)
 		return status;
 	byte = status ? NULL : last_of_result(queue);
 	if (byte && is_due(queue, ACCEL_INJECT_FLIP, "a flipped bit"))
-		*byte ^= FLIPPED_BIT;
+		status = flip(queue, byte);
 	return is_due(queue, ACCEL_INJECT_DROP, "a dropped completion") ? stall(queue) : status;
 }
 
@@ -114,6 +133,7 @@ accel_status fw_inject_start(struct fw_queue *queue, uint64_t header)
 	fails = is_due(queue, ACCEL_INJECT_FAIL, "a failure");
 	hangs = is_due(queue, ACCEL_INJECT_HANG, "a hang");
 	if (is_due(queue, ACCEL_INJECT_CRASH, "a crash")) {
+		fw_stream_drain(queue);
 		fw_queue_show(queue, 0);
 		port_set_running("injected crash", queue->id, 0);
 		__builtin_trap();
@@ -123,7 +143,6 @@ accel_status fw_inject_start(struct fw_queue *queue, uint64_t header)
 	if (fails)
 		return fw_fail(queue->frame.message, ACCEL_INTERNAL, "injected failure");
 
-	queue->header = header;
 	status = fw_command_start(queue, header);
 	queue->inner_resume = queue->resume;
 	queue->resume = resume_and_spoil;

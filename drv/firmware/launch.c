@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Launching a graph, and running its nodes one after another. */
 #include "firmware/graph.h"
+#include "firmware/stream.h"
 
 /* Threads pay when the nodes' work outweighs waking them and handing each node out. */
 #define WAKE_COST_NS 40000u
@@ -51,6 +52,10 @@ static inline accel_status execute(const struct fw_launch *launch, const struct 
 		fw_frame_enter(frame, node->thunk, operands);
 		return fw_frame_execute(frame, node->thunk);
 	}
+	if (node->op == ACCEL_OP_COPY && launch->queue->stream)
+		return fw_stream_copy(frame, operands[1].data, operands[0].data, operands[0].count);
+	if (node->op == ACCEL_OP_FILL && launch->queue->stream)
+		return fw_stream_fill(frame, operands[0].data, operands[0].count, node->word);
 	if (node->op == ACCEL_OP_COPY)
 		fw_copy(frame->fw, operands[1].data, operands[0].data, operands[0].count);
 	else if (node->op == ACCEL_OP_FILL)
@@ -60,7 +65,9 @@ static inline accel_status execute(const struct fw_launch *launch, const struct 
 
 static accel_status traced(const struct fw_node *node, struct fw_frame *frame, accel_status status)
 {
-	if (frame->began && status >= 0)
+	if (frame->queue->stream && !status)
+		fw_stream_take_node(frame, fw_node_deed(node, frame));
+	else if (frame->began && status >= 0)
 		fw_trace_node(node, frame, status);
 	return status;
 }
@@ -91,6 +98,7 @@ static accel_status start_node(struct fw_queue *queue, const struct fw_node *nod
 	fw_node_show(queue, node);
 	if (node->op != ACCEL_OP_HOST)
 		return fw_node_run(queue->launch, node, &queue->frame);
+	fw_stream_drain(queue);
 	fw_host_ask(queue, 0, (uint32_t)node->word);
 	return FW_PENDING_LONG;
 }
@@ -147,6 +155,13 @@ static accel_status resolve_memories(struct fw_launch *launch)
 	return ACCEL_OK;
 }
 
+/* An engine runs one node at a time, so only host steps have anything to overlap with. */
+static bool branches_pay(const struct fw_queue *queue, struct fw_graph *graph)
+{
+	return !queue->piecemeal && !accel_read_once(&graph->cheap) &&
+	       (!queue->stream || accel_read_once(&graph->overlaps));
+}
+
 accel_status fw_launch_start(struct fw_queue *queue, uint32_t graph_id, uint32_t word_count)
 {
 	struct fw_graph *graph = fw_table_find(&queue->fw->tables[FW_GRAPH], graph_id);
@@ -169,9 +184,10 @@ accel_status fw_launch_start(struct fw_queue *queue, uint32_t graph_id, uint32_t
 	if (status)
 		return status;
 
-	if (!graph->chain && !queue->words[word_count - 1] && !queue->piecemeal &&
-	    !accel_read_once(&graph->cheap))
+	if (!graph->chain && !queue->words[word_count - 1] && branches_pay(queue, graph)) {
+		fw_stream_drain(queue);
 		return fw_dataflow_start(launch);
+	}
 	launch->cursor = 0;
 	launch->began = graph->chain ? 0 : port_clock_ns();
 	queue->resume = resume_in_order;

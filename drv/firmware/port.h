@@ -20,6 +20,8 @@ struct port_arena;
 struct port_copies;
 struct port_module;
 struct port_queue;
+struct port_stream;
+struct port_work;
 
 /* The core, for the port */
 
@@ -59,7 +61,7 @@ bool fw_queue_streaming(const struct fw_queue *queue);
 /* Where the host last waited for this queue. Only a hint. */
 uint32_t fw_queue_host_cpu(const struct fw_queue *queue);
 
-/* For ACCEL_HELLO_GUARDS, which a port need not offer. It calls fw_guard() from port_start(). */
+/* For ACCEL_HELLO_GUARDS, which a port need not offer. It calls fw_use_guard() from port_start(). */
 struct port_guard {
 	/* Points the call's operands at copies. */
 	accel_status (*enter)(struct port *port, const accel_call *call, accel_tensor *operands,
@@ -68,7 +70,7 @@ struct port_guard {
 	accel_status (*leave)(struct port_copies *copies, accel_status status, char *message);
 };
 
-void fw_guard(struct fw *fw, const struct port_guard *guard);
+void fw_use_guard(struct fw *fw, const struct port_guard *guard);
 
 enum port_room {
 	PORT_ROOM_MAPPED,
@@ -94,6 +96,53 @@ struct port_window {
 };
 
 void fw_use_window(struct fw *fw, const struct port_window *window);
+
+struct port_times {
+	uint64_t begin_ns; /* as port_clock_ns() counts */
+	uint64_t end_ns;
+};
+
+/*
+ * For a port whose work is done by another processor, in the order in which it was sent there.
+ * Each queue then has a stream, which one thread uses at a time. Kernels, copies and fills only add
+ * to it, and the core goes on to the next command. It never follows an address of a buffer.
+ *
+ * The port calls fw_use_engine() from port_start(), and says that it has one thread.
+ */
+struct port_engine {
+	accel_status (*open)(struct port *port, struct port_stream **stream, char *message);
+	void (*close)(struct port_stream *stream);
+
+	/* As ACCEL_OP_COPY and ACCEL_OP_FILL. A copy may also name the core's own memory. */
+	accel_status (*copy)(struct port_stream *stream, void *to, const void *from, size_t size,
+			     char *message);
+	accel_status (*fill)(struct port_stream *stream, void *to, size_t size, uint64_t pattern,
+			     char *message);
+
+	/* Starts all that was added since the previous call. NULL if that is nothing. */
+	struct port_work *(*send)(struct port_stream *stream);
+	bool (*has_ended)(struct port_work *work);
+	/*
+	 * Waits for the oldest work and frees it. times is NULL unless it is traced. Work that fails
+	 * is a fault of the device, since what was sent after it cannot be called back.
+	 */
+	void (*collect)(struct port_stream *stream, struct port_work *work,
+			struct port_times *times);
+};
+
+/* The most work that a stream has sent and not collected. */
+#define FW_MAX_SENT 64u
+
+void fw_use_engine(struct fw *fw, const struct port_engine *engine);
+
+/* For a kernel's execute hook. */
+struct port_stream *fw_call_stream(const accel_call *call);
+
+/* Where any hook leaves the message of its failure. */
+char *fw_call_message(const accel_call *call);
+
+/* Adds a line to the log that the host's report shows. Any thread may. */
+__attribute__((cold, format(printf, 2, 3))) void fw_log(struct fw *fw, const char *format, ...);
 
 __attribute__((cold, format(printf, 2, 3))) void fw_say(char *message, const char *format, ...);
 #define fw_fail(message, status, ...) (fw_say(message, __VA_ARGS__), (accel_status)(status))

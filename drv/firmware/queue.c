@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The device's side of a queue's rings. The choice to sleep or to signal is made here. */
-#include "firmware/queue.h"
+#include "firmware/stream.h"
 
 #define MIN_MARKS 64u
 
@@ -50,22 +50,22 @@ static void write_completion(struct fw_queue *queue, accel_status status)
 	queue->failed = status;
 }
 
-static void retire(struct fw_queue *queue)
+void fw_queue_retire(struct fw_queue *queue, uint64_t seq)
 {
 	struct accel_ring_header *header = queue->ring.header;
 	uint64_t peers_at;
 
 	/* Pairs with fw_fence_resume(). */
-	accel_publish(&queue->done, queue->seq);
+	accel_publish(&queue->done, seq);
 	/* Pairs with the host and with other queues, which announce a seq and then check done. */
-	accel_announce(&header->done, queue->seq);
+	accel_announce(&header->done, seq);
 	peers_at = accel_check(&queue->wake_peers_at);
-	if (peers_at && peers_at <= queue->seq)
+	if (peers_at && peers_at <= seq)
 		fw_fence_wake_peers(queue);
 	for (uint32_t line = 0; line < ACCEL_LINE_COUNT; line++) {
 		uint64_t wake_at = accel_check(&header->wake_at[line]);
 
-		if (wake_at && wake_at <= queue->seq && wake_at != queue->signalled[line]) {
+		if (wake_at && wake_at <= seq && wake_at != queue->signalled[line]) {
 			queue->signalled[line] = wake_at;
 			port_queue_signal(queue->port, line);
 		}
@@ -77,13 +77,15 @@ static enum fw_step conclude(struct fw_queue *queue, accel_status status)
 	if (status < 0)
 		return status == FW_PENDING ? FW_EMPTY : FW_PARKED;
 	queue->resume = NULL;
+	if (queue->stream && fw_stream_take_command(queue, status))
+		return FW_RAN;
 	fw_queue_show(queue, 0);
 	/* Before its end shows, so that whoever has waited for it finds the record. */
 	if (queue->began)
 		fw_trace_command(queue, status);
 	if (status || queue->failed)
 		write_completion(queue, status);
-	retire(queue);
+	fw_queue_retire(queue, queue->seq);
 	return FW_RAN;
 }
 
@@ -125,12 +127,12 @@ enum fw_step fw_queue_step(struct fw_queue *queue)
 		return FW_PARKED;
 	/* Pairs with the host's announcement of the slot. */
 	if (accel_acquire(&slot_at(queue, queue->next)->seq) != queue->next)
-		return FW_EMPTY;
+		return queue->in_flight ? fw_stream_wait(queue) : FW_EMPTY;
 
 	header = fetch(queue);
 	queue->streaming = ACCEL_HEADER_FLAGS(header) & ACCEL_COMMAND_STREAM;
 	if (queue->failed && !(ACCEL_HEADER_FLAGS(header) & ACCEL_COMMAND_CLEAR)) {
-		retire(queue);
+		fw_queue_retire(queue, queue->seq);
 		return FW_RAN;
 	}
 	if (fw_queue_cancelled(queue))
@@ -141,10 +143,9 @@ enum fw_step fw_queue_step(struct fw_queue *queue)
 	accel_write_once(&queue->ring.header->executed, ++queue->executed);
 	fw_queue_show(queue,
 		      ACCEL_HEADER_OP(header) == ACCEL_OP_CALL ? ACCEL_HEADER_OBJECT(header) : 0);
-	if (ACCEL_HEADER_FLAGS(header) & ACCEL_COMMAND_TRACE) {
-		queue->header = header;
+	queue->header = header;
+	if (ACCEL_HEADER_FLAGS(header) & ACCEL_COMMAND_TRACE)
 		queue->began = port_clock_ns();
-	}
 	if (accel_read_once(&queue->fw->diagnostics->injecting))
 		return conclude(queue, fw_inject_start(queue, header));
 	return conclude(queue, fw_command_start(queue, header));
@@ -273,12 +274,15 @@ accel_status fw_queue_create(struct fw *fw, const struct accel_request *request,
 	accel_write_once(&queue->ring.header->device_cpu, ACCEL_NO_CPU);
 	accel_write_once(&queue->ring.header->nap, nap_number(queue));
 
-	status = port_queue_open(fw->port, queue, index, &queue->port, reply->message);
-	if (status)
+	status = fw_stream_open(queue, reply->message)
+			 ?: port_queue_open(fw->port, queue, index, &queue->port, reply->message);
+	if (status) {
+		fw_stream_close(queue);
 		port_free(queue);
-	else
-		*object = queue;
-	return status;
+		return status;
+	}
+	*object = queue;
+	return ACCEL_OK;
 }
 
 void fw_queue_destroy(void *object)
@@ -289,6 +293,7 @@ void fw_queue_destroy(void *object)
 	port_lock(&queue->lock);
 	port_unlock(&queue->lock);
 	port_queue_close(queue->port);
+	fw_stream_close(queue);
 	fw_launch_destroy(queue->launch);
 	fw_frame_release(&queue->frame);
 	port_free(queue);

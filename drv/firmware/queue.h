@@ -15,6 +15,8 @@ struct fw_queue {
 	struct accel_ring ring;
 	struct fw *fw;
 	struct port_queue *port;
+	struct fw_stream *stream; /* NULL unless the port has an engine */
+	uint32_t in_flight;	  /* pieces of work in it */
 
 	uint64_t next; /* the slot that the next command starts in */
 	uint64_t seq;  /* of the current command */
@@ -26,7 +28,7 @@ struct fw_queue {
 	uint32_t label;
 	uint64_t first_seq;
 
-	/* Of the current command, if it is traced, a fault may be injected or there is a window. */
+	/* Of the current command. */
 	uint64_t began; /* 0 unless it is traced */
 	uint64_t header;
 
@@ -73,7 +75,7 @@ accel_status fw_command_start(struct fw_queue *queue, uint64_t header);
 
 /* Its second half, for a command that it has checked; and that on a device with a window. */
 accel_status fw_command_run(struct fw_queue *queue, uint64_t header);
-accel_status fw_window_start(struct fw_queue *queue, uint64_t header);
+accel_status fw_window_start(struct fw_queue *queue);
 
 /* As fw_command_start(), while the host has faults injected. */
 __attribute__((cold)) accel_status fw_inject_start(struct fw_queue *queue, uint64_t header);
@@ -86,15 +88,39 @@ static inline bool fw_queue_cancelled(const struct fw_queue *queue)
 	return accel_ring_cancelled(&queue->ring, queue->seq);
 }
 
-/* Tells the host's watchdog what starts now: a call of this thunk, or for 0 something else. */
-static inline void fw_queue_show(struct fw_queue *queue, uint32_t thunk_id)
+/* Tells the host's watchdog what runs now: a call of this thunk, or for 0 something else. */
+static inline void fw_queue_show_running(struct fw_queue *queue, uint32_t thunk_id)
 {
 	accel_write_once(&queue->ring.header->running, (uint64_t)++queue->starts << 32 | thunk_id);
 }
 
+/* The same for what the core starts, which on an engine may have to wait for its turn. */
+static inline void fw_queue_show(struct fw_queue *queue, uint32_t thunk_id)
+{
+	if (!queue->in_flight)
+		fw_queue_show_running(queue, thunk_id);
+}
+
+/* Tells the host and other queues that every command up to seq has ended. */
+void fw_queue_retire(struct fw_queue *queue, uint64_t seq);
+
 /* Asks the host for a step of the current command. Then its status, or FW_PENDING_LONG. */
 void fw_host_ask(struct fw_queue *queue, uint32_t channel, uint32_t step);
 accel_status fw_host_answer(struct fw_queue *queue, uint32_t channel, char *message);
+
+/* A command or a graph's node, as the trace log tells of it. */
+struct fw_deed {
+	uint64_t seq;
+	struct port_times times;
+	uint64_t bytes;
+	const struct fw_thunk *thunk;
+	uint32_t op;
+	int32_t graph_node; /* or -1 */
+};
+
+/* The current command. */
+struct fw_deed fw_command_deed(const struct fw_queue *queue);
+void fw_trace(const struct fw_queue *queue, const struct fw_deed *deed, accel_status status);
 
 /* Records the current command, which has ended. */
 void fw_trace_command(struct fw_queue *queue, accel_status status);

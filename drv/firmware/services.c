@@ -7,6 +7,11 @@ static struct fw_frame *frame_of(const accel_call *call)
 	return (struct fw_frame *)call;
 }
 
+char *fw_call_message(const accel_call *call)
+{
+	return frame_of(call)->message;
+}
+
 static void fail(const accel_call *call, const char *format, va_list args)
 {
 	port_format(frame_of(call)->message, ACCEL_MESSAGE_SIZE, format, args);

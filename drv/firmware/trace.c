@@ -13,59 +13,70 @@ static uint8_t kind_of(uint32_t op)
 	return op < sizeof(kinds) ? kinds[op] : 0;
 }
 
-struct work {
-	uint64_t began;
-	uint32_t op;
-	accel_status status;
-	const struct fw_thunk *thunk;
-	uint64_t bytes;
-	int32_t graph_node;
-};
-
-/* Returns the time of its end. */
-static inline uint64_t record(const struct fw_queue *queue, struct work work)
+void fw_trace(const struct fw_queue *queue, const struct fw_deed *deed, accel_status status)
 {
-	bool moves = work.op == ACCEL_OP_COPY || work.op == ACCEL_OP_FILL;
+	bool moves = deed->op == ACCEL_OP_COPY || deed->op == ACCEL_OP_FILL;
 	struct accel_log *log = queue->fw->log;
-	uint64_t now = port_clock_ns();
 	uint64_t index;
 
-	if (!kind_of(work.op) || !accel_log_claim(log, 1, &index))
-		return now;
+	if (!kind_of(deed->op) || !accel_log_claim(log, 1, &index))
+		return;
 	accel_log_at(log, index)->record = (struct accel_record){
-		.begin_ns = work.began,
-		.end_ns = now,
-		.seq = queue->seq,
-		.bytes = moves ? work.bytes : 0,
+		.begin_ns = deed->times.begin_ns,
+		.end_ns = deed->times.end_ns,
+		.seq = deed->seq,
+		.bytes = moves ? deed->bytes : 0,
 		.queue = queue->label,
-		.name = work.thunk ? work.thunk->label : 0,
-		.graph_node = work.graph_node,
+		.name = deed->thunk ? deed->thunk->label : 0,
+		.graph_node = deed->graph_node,
 		.numa_node = (int16_t)(moves ? port_node() : -1),
-		.kind = kind_of(work.op),
-		.status = (uint8_t)(work.status ? accel_failure_code(work.status) : ACCEL_OK),
+		.kind = kind_of(deed->op),
+		.status = (uint8_t)(status ? accel_failure_code(status) : ACCEL_OK),
 	};
 	accel_log_commit(log, index);
-	return now;
+}
+
+static struct port_times until_now(uint64_t began)
+{
+	return (struct port_times){ began, began ? port_clock_ns() : 0 };
+}
+
+struct fw_deed fw_command_deed(const struct fw_queue *queue)
+{
+	uint32_t op = ACCEL_HEADER_OP(queue->header);
+	struct fw_deed deed = { queue->seq, until_now(queue->began),
+				queue->words[op == ACCEL_OP_COPY ? 4 : 2], NULL, op, -1 };
+
+	if (op == ACCEL_OP_CALL)
+		deed.thunk = fw_table_find(&queue->fw->tables[FW_THUNK],
+					   ACCEL_HEADER_OBJECT(queue->header));
+	return deed;
+}
+
+struct fw_deed fw_node_deed(const struct fw_node *node, const struct fw_frame *frame)
+{
+	return (struct fw_deed){
+		.seq = frame->queue->seq,
+		.times = until_now(frame->began),
+		.bytes = node->operand_count ? node->operands[0].tensor.count : 0,
+		.thunk = node->thunk,
+		.op = node->op,
+		.graph_node = (int32_t)node->number,
+	};
 }
 
 void fw_trace_command(struct fw_queue *queue, accel_status status)
 {
-	uint32_t op = ACCEL_HEADER_OP(queue->header);
-	struct work work = { queue->began, op, status,
-			     .bytes = queue->words[op == ACCEL_OP_COPY ? 4 : 2], .graph_node = -1 };
+	struct fw_deed deed = fw_command_deed(queue);
 
-	if (op == ACCEL_OP_CALL)
-		work.thunk = fw_table_find(&queue->fw->tables[FW_THUNK],
-					   ACCEL_HEADER_OBJECT(queue->header));
-	record(queue, work);
+	fw_trace(queue, &deed, status);
 	queue->began = 0;
 }
 
 void fw_trace_node(const struct fw_node *node, struct fw_frame *frame, accel_status status)
 {
-	uint64_t bytes = node->operand_count ? node->operands[0].tensor.count : 0;
+	struct fw_deed deed = fw_node_deed(node, frame);
 
-	frame->began =
-		record(frame->queue, (struct work){ frame->began, node->op, status, node->thunk,
-						    bytes, (int32_t)node->number });
+	fw_trace(frame->queue, &deed, status);
+	frame->began = deed.times.end_ns;
 }

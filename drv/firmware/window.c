@@ -165,9 +165,8 @@ static accel_status resume(struct fw_queue *queue)
 	}
 }
 
-accel_status fw_window_start(struct fw_queue *queue, uint64_t header)
+accel_status fw_window_start(struct fw_queue *queue)
 {
-	queue->header = header;
 	queue->moved = 0;
 	queue->resume = resume;
 	return resume(queue);

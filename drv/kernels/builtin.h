@@ -72,6 +72,16 @@ static inline bool tensors_overlap(const accel_tensor *a, const accel_tensor *b)
 /* For operands of one size: fails unless each argument is the result itself, or apart from it. */
 accel_status check_in_place(const accel_call *call);
 
+/* Fails if a product's result overlaps an argument. */
+accel_status check_product_apart(const accel_call *call);
+
+/* rms_norm's attribute, or its default. */
+accel_status read_eps(const accel_call *call, double *eps);
+
+/* Moves the argument to the result, which is apart from it and not empty. */
+struct reorder;
+accel_status run_reorder(const accel_call *call, const struct reorder *r);
+
 /*
  * Runs fn over [0, count), on several threads if that pays. A grain should be about 20 us of
  * work. Waking a thread takes up to 50 us, so a few grains are done sooner without it.

@@ -10,26 +10,6 @@ struct job {
 	enum simd_op op;
 };
 
-static accel_status equal_shapes(const accel_call *call, accel_shape *results)
-{
-	if (!shapes_may_match(&call->args[0], &call->args[1]))
-		return refuse_arguments(call, "the arguments must have the same shape");
-	return like_argument_shapes(call, results);
-}
-
-accel_status elementwise_shapes(const accel_call *call, accel_shape *results)
-{
-	return check_real_arguments(call) ?: equal_shapes(call, results);
-}
-
-/* The others have logical operations of their own in XLA, but JAX's maximum of bools is this. */
-accel_status maximum_shapes(const accel_call *call, accel_shape *results)
-{
-	if (call->args[0].dtype == ACCEL_PRED && call->args[1].dtype == ACCEL_PRED)
-		return equal_shapes(call, results);
-	return elementwise_shapes(call, results);
-}
-
 static void run_range(void *context, size_t begin, size_t end)
 {
 	const struct job *job = context;

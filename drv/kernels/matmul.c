@@ -12,47 +12,6 @@ struct job {
 	struct simd_packing *packing; /* for s8: one for each block */
 };
 
-static bool beyond_blas(const accel_tensor *matrix)
-{
-	return matrix->dims[0] > PRODUCT_F32_LIMIT || matrix->dims[1] > PRODUCT_F32_LIMIT;
-}
-
-/* A narrow type's result may also be of its wide type. That of s8 is, unless it asks not to be. */
-static accel_status choose_type(const accel_call *call, accel_dtype given, accel_dtype *dtype)
-{
-	accel_dtype own = call->args[0].dtype;
-	int64_t stays_narrow = own != ACCEL_S8 && given != wide_type(own);
-	accel_status status = accel_call_attr_int(call, "narrow", &stays_narrow);
-
-	*dtype = stays_narrow ? own : wide_type(own);
-	return status;
-}
-
-accel_status matmul_shapes(const accel_call *call, accel_shape *results)
-{
-	const accel_tensor *a = &call->args[0];
-	const accel_tensor *b = &call->args[1];
-	accel_dtype dtype;
-	accel_status status =
-		check_real_arguments(call) ?: choose_type(call, results[0].dtype, &dtype);
-
-	if (status)
-		return status;
-	if (a->rank != 2 || b->rank != 2)
-		return refuse_arguments(call, "the arguments must have two dimensions each");
-	if (!dims_may_match(a->dims[1], b->dims[0]))
-		return refuse_arguments(call, "the inner dimensions must agree: "
-					      "the shapes must be [m,k] and [k,n]");
-	if (wide_type(a->dtype) == ACCEL_F32 && (beyond_blas(a) || beyond_blas(b)))
-		return refuse_arguments(call, "f32 shapes must have dimensions up to 2147483647");
-
-	int64_t dims[] = { a->dims[0], b->dims[1] };
-
-	set_result_shape(call, &results[0],
-			 &(accel_tensor){ .dims = dims, .dtype = dtype, .rank = 2 });
-	return ACCEL_OK;
-}
-
 static void run_blocks(void *context, size_t begin, size_t end)
 {
 	const struct job *job = context;
@@ -133,19 +92,13 @@ accel_status builtin_matmul(const accel_call *call)
 	const accel_tensor *a = &call->args[0];
 	const accel_tensor *b = &call->args[1];
 	const accel_tensor *c = &call->results[0];
+	accel_status status = check_product_apart(call);
 
-	if (!c->count)
-		return ACCEL_OK;
+	if (status || !c->count)
+		return status;
 	if (!a->count) {
 		__builtin_memset(c->data, 0, tensor_size(c));
 		return ACCEL_OK;
-	}
-	for (unsigned int i = 0; i < 2; i++) {
-		if (tensors_overlap(&call->args[i], c))
-			return accel_call_fail(call, ACCEL_INVALID_ARGUMENT,
-					       "the result overlaps argument %u; "
-					       "a product cannot be computed in place",
-					       i);
 	}
 
 	struct product whole = {

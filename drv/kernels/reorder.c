@@ -9,20 +9,12 @@
 #include "../common/scan.h"
 #include "builtin.h"
 
-/* Many rows of a large transpose, so that it still reads whole lines. */
-#define GRAIN_BYTES ((size_t)1024 * 1024)
-
 #define refuse(call, ...) \
 	(accel_call_fail(call, ACCEL_INVALID_ARGUMENT, __VA_ARGS__), ACCEL_INVALID_ARGUMENT)
 
 struct list {
 	uint32_t count;
 	int64_t values[ACCEL_MAX_RANK];
-};
-
-struct job {
-	const accel_call *call;
-	struct reorder reorder;
 };
 
 static accel_status read_dimensions(const accel_call *call, struct list *list)
@@ -77,22 +69,11 @@ static accel_tensor as_tensor(const accel_shape *shape)
 	return (accel_tensor){ .dims = shape->dims, .dtype = shape->dtype, .rank = shape->rank };
 }
 
-static void run_range(void *context, size_t begin, size_t end)
-{
-	const struct job *job = context;
-
-	reorder_part(&job->reorder, job->call->results[0].data, job->call->args[0].data, begin,
-		     end);
-}
-
-static accel_status run(const accel_call *call, struct job *job)
+static accel_status run(const accel_call *call, const struct reorder *r)
 {
 	if (tensors_overlap(&call->results[0], &call->args[0]))
 		return refuse(call, "the result overlaps the argument; they must be apart");
-	job->call = call;
-	if (job->reorder.packed.size)
-		run_ranges(call, (size_t)job->reorder.packed.size, GRAIN_BYTES, run_range, job);
-	return ACCEL_OK;
+	return r->packed.size ? run_reorder(call, r) : ACCEL_OK;
 }
 
 /* Fills the result from the argument, which moves by these strides along the result's axes. */
@@ -100,12 +81,12 @@ static accel_status gather(const accel_call *call, const int64_t *strides)
 {
 	const accel_tensor *result = &call->results[0];
 	uint32_t width = accel_dtype_size(result->dtype);
-	struct job job;
+	struct reorder r;
 
-	job.reorder.flags = 0;
-	indexing_packed(&job.reorder.packed, width, result->rank, result->dims, NULL);
-	indexing_strided(&job.reorder.other, width, result->rank, result->dims, strides);
-	return run(call, &job);
+	r.flags = 0;
+	indexing_packed(&r.packed, width, result->rank, result->dims, NULL);
+	indexing_strided(&r.other, width, result->rank, result->dims, strides);
+	return run(call, &r);
 }
 
 /* In row-major order, and 0 for a dimension of 1, which a broadcast may stretch. */
@@ -255,7 +236,7 @@ accel_status relayout_shapes(const accel_call *call, accel_shape *results)
 
 accel_status builtin_relayout(const accel_call *call)
 {
-	struct job job;
+	struct reorder r;
 
-	return plan_relayout(call, &job.reorder) ?: run(call, &job);
+	return plan_relayout(call, &r) ?: run(call, &r);
 }

@@ -5,8 +5,6 @@
 
 #include <float.h>
 
-#define DEFAULT_EPS 1e-6
-
 #define SOFTMAX_GRAIN ((size_t)32 * 1024)
 #define RMS_NORM_GRAIN ((size_t)64 * 1024)
 
@@ -159,40 +157,11 @@ static accel_status normalise_rows(const accel_call *call, struct job *job, size
 	return ACCEL_OK;
 }
 
-accel_status row_shapes(const accel_call *call, accel_shape *results)
-{
-	if (!call->args[0].rank)
-		return accel_call_fail(
-			call, ACCEL_INVALID_ARGUMENT,
-			"the argument needs at least one dimension, but has shape %s",
-			accel_call_shape_text(call, &call->args[0]));
-	return like_argument_shapes(call, results);
-}
-
 accel_status builtin_softmax(const accel_call *call)
 {
 	struct job job = { .normalise = softmax_row };
 
 	return normalise_rows(call, &job, SOFTMAX_GRAIN);
-}
-
-static accel_status read_eps(const accel_call *call, double *eps)
-{
-	*eps = DEFAULT_EPS;
-
-	accel_status status = accel_call_attr_float(call, "eps", eps);
-
-	if (status || (*eps >= 0 && *eps <= DBL_MAX))
-		return status;
-	return accel_call_fail(call, ACCEL_INVALID_ARGUMENT, "eps must be finite and not negative");
-}
-
-/* Checks eps too, so that a bad one fails the thunk's creation and not its first run. */
-accel_status rms_norm_shapes(const accel_call *call, accel_shape *results)
-{
-	double eps;
-
-	return read_eps(call, &eps) ?: row_shapes(call, results);
 }
 
 accel_status builtin_rms_norm(const accel_call *call)

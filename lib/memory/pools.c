@@ -112,16 +112,41 @@ static uint64_t reserved(const struct pools *pools)
 	return sum;
 }
 
+static bool is_private(enum pool pool)
+{
+	return kinds[pool].use == DMA_PRIVATE;
+}
+
+/* What the device has said of its own memory, in whole arenas. */
+static uint64_t own_limit(uint64_t said)
+{
+	return (said ?: INT64_MAX) & -(uint64_t)ACCEL_ARENA_ALIGNMENT;
+}
+
+static uint64_t own_reserved(const struct pools *pools)
+{
+	return pools->heaps[POOL_PRIVATE].mapped + pools->heaps[POOL_PRIVATE_WORKSPACE].mapped +
+	       pools->heaps[POOL_SCRATCH].mapped;
+}
+
+static uint64_t own_room(const accel_device *device)
+{
+	uint64_t size = own_limit(device->greeting.hello.memory_size);
+
+	return size - earlier(own_reserved(&device->pools), size);
+}
+
 /* How large an arena the pool may add. */
 static uint64_t room(const accel_device *device, enum pool pool)
 {
 	const struct pools *pools = &device->pools;
+	uint64_t left = pools->system_limit - earlier(reserved(pools), pools->system_limit);
 
 	if (pool >= POOL_CONTROL)
 		return INT64_MAX;
 	if (pool == POOL_SCRATCH)
 		return pools->heaps[pool].mapped ? 0 : device->greeting.hello.scratch_size;
-	return pools->system_limit - earlier(reserved(pools), pools->system_limit);
+	return is_private(pool) ? earlier(left, own_room(device)) : left;
 }
 
 /* What one pool takes ahead of need, no other can have. */
@@ -137,10 +162,14 @@ static accel_status plan(accel_device *device, enum pool pool, uint64_t size, ui
 {
 	struct pools *pools = &device->pools;
 	uint64_t needed = block_size(size);
+	uint64_t largest = own_limit(is_private(pool) ? device->greeting.hello.max_arena : 0);
 
+	if (needed > largest)
+		return fail(ACCEL_RESOURCE_EXHAUSTED,
+			    "the device's largest allocation is %" PRIu64 " bytes", largest);
 	if (room(device, pool) < needed && pool != POOL_SCRATCH)
 		trim(pools);
-	*wanted = earlier(*wanted, room(device, pool));
+	*wanted = earlier(earlier(*wanted, largest), room(device, pool));
 	if (pool != POOL_SCRATCH)
 		*wanted = earlier(*wanted, fair_share(room(device, pool), needed));
 	if (*wanted >= needed)
@@ -148,6 +177,9 @@ static accel_status plan(accel_device *device, enum pool pool, uint64_t size, ui
 	if (pool == POOL_SCRATCH)
 		exhausted(pools, "the scratch capacity", pools->used[ACCEL_SCOPE_SCRATCH],
 			  device->greeting.hello.scratch_size);
+	else if (is_private(pool) && own_room(device) < needed)
+		exhausted(pools, "the device's own memory", own_reserved(pools),
+			  own_reserved(pools) + own_room(device));
 	else
 		exhausted(pools, "the host's usable memory",
 			  earlier(reserved(pools), pools->system_limit), pools->system_limit);
@@ -184,8 +216,12 @@ accel_status pools_alloc(accel_device *device, enum pool pool, uint64_t size, ui
 			 struct block **block)
 {
 	struct heap *heap = &device->pools.heaps[pool];
+	uint64_t preferred = device->greeting.hello.alignment;
 	accel_status status = ACCEL_OK;
 
+	if (preferred > alignment && preferred <= ACCEL_MAX_ALIGNMENT &&
+	    !(preferred & (preferred - 1)) && pool != POOL_SCRATCH)
+		alignment = preferred;
 	while (!status && !(*block = heap_take(heap, size, alignment))) {
 		status = grow(device, pool, heap->use, size,
 			      pool == POOL_SCRATCH ? UINT64_MAX : heap_growth(heap, size), block);
@@ -241,7 +277,8 @@ accel_status accel_device_get_memory(accel_device *device, accel_memory_info *in
 			    .bytes_to_device = staging->bytes_to_device,
 			    .bytes_to_host = staging->bytes_to_host,
 			    .bytes_loaded_direct = staging->bytes_direct,
-			    .loads_unregistered = staging->unregistered);
+			    .loads_unregistered = staging->unregistered,
+			    .max_device_buffer = earlier(pools->limit, own_limit(device->greeting.hello.max_arena)));
 	device_unlock(device);
 	return status;
 }

@@ -18,7 +18,7 @@ $(FUZZ)/npy: $(call fuzzed,tools/accelctl/npy_*.c)
 # Not table.c, whose sweep at the end of each input would take most of the time.
 $(FUZZ)/firmware: $(call fuzzed,$(filter-out %/table.c,$(wildcard drv/firmware/*.c)) \
 	tests/fuzz/compose.c tests/fuzz/port.c \
-	$(patsubst %,drv/kernels/%.c,copy elementwise matmul operands reorder rows))
+	$(patsubst %,drv/kernels/%.c,copy elementwise matmul operands reorder reorder_run rows rules))
 
 $(O)/obj/tests/fuzz/%.o: SUITE_CFLAGS = -Ilib -Idrv -Itools
 

@@ -35,7 +35,7 @@ uint64_t capabilities_of(accel_device *device)
 	for (size_t i = 0; i < SCRATCH; i++)
 		set |= (uint64_t)((bits & capabilities[i].bit) != 0) << i;
 	set |= (uint64_t)(memory.scratch_size > 0) << SCRATCH;
-	set |= (uint64_t)(memory.limit >= UINT64_C(8) << 30) << LARGE_MEMORY;
+	set |= (uint64_t)(memory.max_device_buffer >= UINT64_C(8) << 30) << LARGE_MEMORY;
 	return set;
 }
 

@@ -14,6 +14,7 @@ static const struct {
 	{ ACCEL_CAP_DISCRETE_MEMORY, "discrete-memory" },
 	{ ACCEL_CAP_LINKED_MODULES, "linked-modules" },
 	{ ACCEL_CAP_ADDRESS_WINDOW, "address-window" },
+	{ ACCEL_CAP_OPENCL_MODULES, "opencl-modules" },
 	{ 0, NULL },
 };
 

@@ -159,7 +159,10 @@ struct accel_reply {
 			char description[128];
 			uint64_t scratch_size;
 			uint32_t guards; /* those of ACCEL_HELLO_GUARDS that it obeys */
-			uint32_t reserved;
+			/* In bytes. Each is 0 if the device does not mind. */
+			uint32_t alignment;   /* at which a buffer had better start */
+			uint64_t memory_size; /* for all private arenas, and the scratch */
+			uint64_t max_arena;   /* of those */
 		} hello;
 		uint64_t listing_size;
 	};

@@ -100,6 +100,8 @@ enum {
 	ACCEL_CAP_LINKED_MODULES = 1 << 3,
 	/* It has fewer addresses than memory, and the operands of one call must fit in those. */
 	ACCEL_CAP_ADDRESS_WINDOW = 1 << 4,
+	/* A module is a file of OpenCL C. */
+	ACCEL_CAP_OPENCL_MODULES = 1 << 5,
 };
 
 /* The faults that can be injected: see accel_device_inject(3). */

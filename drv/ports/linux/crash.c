@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The crash record: which kernel ended the process, how and where. */
-#include "ports/linux/module.h"
+#include "ports/linux/linux.h"
 
 #include <signal.h>
 #include <stdatomic.h>

@@ -8,6 +8,7 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <sys/mman.h>
 
 /* As much as a recent Hexagon has VTCM. */
 #define SCRATCH_SIZE (UINT64_C(8) << 20)
@@ -25,6 +26,13 @@ struct port {
 	struct workers *workers;
 	struct helpers *helpers;
 };
+
+/* All of a device's main(). owner is its first argument, or NULL if those make no sense. */
+int process_main(const char *kind, const char *owner);
+
+/* The part of port_start() that every process shares. Of the reply it fills in the threads. */
+accel_status serve_hello(struct port *port, const struct accel_request *hello,
+			 struct accel_reply *reply);
 
 /* Serves the control socket until the host ends it. Returns with the device still running. */
 struct fw *serve(struct port *port, int socket);
@@ -73,6 +81,22 @@ void guard_explain(const void *address, char *text, size_t size);
 void unwind_from(struct accel_diagnostics *diagnostics, const void *first);
 void unwind_signal(struct accel_diagnostics *diagnostics, const siginfo_t *fault,
 		   ucontext_t *context);
+
+/* For a crash, so they take no lock. The path of the module that was loaded as this, or NULL. */
+struct link_map;
+const char *modules_origin(const struct link_map *map);
+
+/* Gives the loader's records those paths, as the copies will be gone when a core is read. */
+void modules_name_for_core(void);
+
+/* For an arena that has just been mapped. */
+static inline void keep_to_process(void *memory, size_t size)
+{
+	/* Dumping would fault in every page, and keep the host from hearing of the crash. */
+	madvise(memory, size, MADV_DONTDUMP);
+	/* A child that a kernel forks could outlive this process, and write beneath the next. */
+	madvise(memory, size, MADV_DONTFORK);
+}
 
 /* What belongs to a whole process. The tests replace these to run the device on a thread. */
 void *memory_map(int fd, size_t size, bool writable); /* as map_aligned() */

@@ -10,10 +10,7 @@ void *memory_map(int fd, size_t size, bool writable)
 
 	if (!memory)
 		return NULL;
-	/* Dumping would fault in every page, and keep the host from hearing of the crash. */
-	madvise(memory, size, MADV_DONTDUMP);
-	/* A child that a kernel forks could outlive this process, and write beneath the next. */
-	madvise(memory, size, MADV_DONTFORK);
+	keep_to_process(memory, size);
 	return memory;
 }
 

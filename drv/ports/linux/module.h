@@ -6,8 +6,6 @@
 #include "ports/linux/linux.h"
 #include "ports/linux/xla/plugin.h"
 
-struct link_map;
-
 struct port_module {
 	struct port_module *next; /* among those that are loaded */
 	void *library;
@@ -23,12 +21,6 @@ struct port_module {
 	bool has_handlers; /* XLA FFI code of it has run */
 	char path[];	   /* that the host copied it from */
 };
-
-/* For a crash, so they take no lock. The path of the module that was loaded as this, or NULL. */
-const char *modules_origin(const struct link_map *map);
-
-/* Gives the loader's records those paths, as the copies will be gone when a core is read. */
-void modules_name_for_core(void);
 
 /* Lists the functions that the module itself exports, and the handlers that it has registered. */
 accel_status symbols_read(struct port_module *module, char *message);

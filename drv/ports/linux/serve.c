@@ -94,7 +94,7 @@ struct accel_device_page *port_page(struct port *port)
 	return port->page;
 }
 
-accel_status port_start(struct port *port, const struct accel_request *hello,
+accel_status serve_hello(struct port *port, const struct accel_request *hello,
 			struct accel_reply *reply)
 {
 	accel_status status;
@@ -105,8 +105,6 @@ accel_status port_start(struct port *port, const struct accel_request *hello,
 		port->threads = MAX_THREADS;
 	port->spin_ns = hello->hello.spin_ns;
 	port->flags = hello->hello.flags;
-	if (port->flags & ACCEL_HELLO_GUARDS)
-		fw_guard(port->fw, &guard_pages);
 	/* Under Yama only an ancestor may attach otherwise. It must still be the same user's. */
 	if (port->flags & ACCEL_HELLO_DEBUG)
 		prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
@@ -119,17 +117,8 @@ accel_status port_start(struct port *port, const struct accel_request *hello,
 		status = workers_create(port, reply->message);
 	if (!status)
 		status = helpers_create(port, reply->message);
-	if (status)
-		return status;
-
 	reply->hello.threads = port->threads;
-	reply->hello.capabilities = ACCEL_CAP_SHARED_MEMORY | ACCEL_CAP_NATIVE_MODULES;
-	if (hello->hello.flags & ACCEL_HELLO_DISCRETE)
-		reply->hello.capabilities |= ACCEL_CAP_DISCRETE_MEMORY;
-	reply->hello.guards = port->flags & ACCEL_HELLO_GUARDS;
-	reply->hello.scratch_size = SCRATCH_SIZE;
-	describe_device(port, reply->hello.description, sizeof(reply->hello.description));
-	return ACCEL_OK;
+	return status;
 }
 
 void serve_refusals(int socket, const char *what, int error)

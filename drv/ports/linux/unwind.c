@@ -3,7 +3,7 @@
  * A crash's backtrace, as addresses in files. It takes some microseconds, no lock and no memory.
  * Reading symbols would take far longer, so the host does that if it is ever asked.
  */
-#include "ports/linux/module.h"
+#include "ports/linux/linux.h"
 
 #include <dlfcn.h>
 #include <link.h>

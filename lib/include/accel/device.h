@@ -68,6 +68,7 @@ typedef struct accel_memory_info {
 	uint64_t bytes_to_host;	      /* of the reads and syncs */
 	uint64_t bytes_loaded_direct; /* with O_DIRECT */
 	uint64_t loads_unregistered;  /* that could not register memory, as under RLIMIT_MEMLOCK */
+	uint64_t max_device_buffer;   /* the largest of the device scope; at most `limit` */
 } accel_memory_info;
 
 typedef struct accel_device_entry {
