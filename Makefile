@@ -205,7 +205,9 @@ include tests/release/release.mk
 include tests/hexagon/hexagon.mk
 include drv/ports/linux/xla/xla.mk
 include lib/frontends/frontends.mk
+include lib/frontends/ggml/ggml.mk
 include tests/xla/xla.mk
+include tests/llama/llama.mk
 include tests/bench/xla.mk
 include tests/bench/bench.mk
 include tools/install.mk

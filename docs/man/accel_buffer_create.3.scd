@@ -103,7 +103,8 @@ TVM's, and NULL and "" mean "global" too.
 
 *ACCEL_BUFFER_EXPORTABLE*
 	For the shared and the host scope, and not for a workspace. It has an arena,
-	and so an fd, to itself: see *accel_buffer_export*(3).
+	and so an fd, to itself: see *accel_buffer_export*(3) and
+	*accel_buffer_freeze*(3).
 
 # ERRORS
 

@@ -20,7 +20,8 @@ cc -o host host.c $(pkg-config --cflags --libs accel)
 
 *buffer*
 	Memory that a device works on. *accel_buffer_create*(3),
-	*accel_buffer_export*(3), *accel_device_get_memory*(3), *accel_numa_list*(3)
+	*accel_buffer_export*(3), *accel_buffer_freeze*(3),
+	*accel_device_get_memory*(3), *accel_numa_list*(3)
 
 *transfer*
 	Moves data between a buffer and ordinary memory or a file.

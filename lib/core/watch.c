@@ -83,6 +83,19 @@ void usage_retire(struct usage *usage, accel_device *device, void (*release)(str
 	wait_for_next_user(&usage->watch);
 }
 
+bool usage_is_idle(const struct usage *usage, const accel_device *device)
+{
+	uint64_t bits = atomic_load_explicit(&usage->queues, memory_order_relaxed);
+
+	for (uint32_t i = 0; i < device->ids[OBJECT_QUEUE].issued; i++) {
+		accel_queue *queue = device->queues[i];
+
+		if (queue && bits & queue->bit && queue_progress(queue) < queue_submitted(queue))
+			return false;
+	}
+	return !usage->holds;
+}
+
 void usage_destroy(struct usage *usage, accel_device *device, void (*release)(struct usage *usage))
 {
 	if (device_inherited(device))

@@ -49,7 +49,10 @@ static inline void usage_mark(struct usage *usage, uint64_t queue_bit)
  */
 void usage_retire(struct usage *usage, accel_device *device, void (*release)(struct usage *usage));
 
-/* The same for a public destroy call: it takes the lock, and leaves an inherited handle alone. */
+/* Whether nothing but its owner holds it, and those queues have ended all their work. */
+bool usage_is_idle(const struct usage *usage, const accel_device *device);
+
+/* usage_retire() for a public call: it takes the lock, and leaves an inherited handle alone. */
 void usage_destroy(struct usage *usage, accel_device *device, void (*release)(struct usage *usage));
 
 #endif

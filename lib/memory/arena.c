@@ -8,7 +8,8 @@ static void arena_free(struct object *object)
 	struct arena *arena = container_of(object, struct arena, object);
 	struct transport *transport = object->device->transport;
 
-	transport->ops->free(transport, &arena->dma);
+	if (!arena->borrowed)
+		transport->ops->free(transport, &arena->dma);
 	free(arena);
 }
 
@@ -111,4 +112,17 @@ accel_status arena_import(accel_device *device, int fd, bool read_only, struct a
 	if (read_only || made->dma.frozen)
 		made->use = DMA_READ_ONLY;
 	return finish(made, status, arena);
+}
+
+accel_status arena_borrow(const struct arena *lender, struct arena **arena)
+{
+	NO_CANCELLING;
+	struct arena *made;
+	accel_status status = arena_new(lender->object.device, DMA_READ_ONLY, &made);
+
+	if (status)
+		return status;
+	made->dma = lender->dma;
+	made->borrowed = true;
+	return finish(made, ACCEL_OK, arena);
 }

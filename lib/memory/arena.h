@@ -12,6 +12,7 @@ struct arena {
 	struct object object;
 	struct dma dma;
 	enum dma_use use;
+	bool borrowed; /* another arena frees dma */
 	struct heap *heap;   /* that divides it up, if one does */
 	struct block *first; /* while one does */
 };
@@ -22,5 +23,8 @@ accel_status arena_create(accel_device *device, enum dma_use use, uint64_t size,
 
 /* The same on memory that was exported. It is read-only if that is, or if asked. */
 accel_status arena_import(accel_device *device, int fd, bool read_only, struct arena **arena);
+
+/* A read-only arena that borrows the memory of another. */
+accel_status arena_borrow(const struct arena *lender, struct arena **arena);
 
 #endif

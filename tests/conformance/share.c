@@ -36,6 +36,45 @@ TEST(share, two_devices_work_on_one_copy)
 	fixture_close(&f[1]);
 }
 
+TEST(share, freezing_keeps_the_address_and_the_bytes)
+{
+	accel_buffer *buffer;
+	accel_buffer *copy;
+	accel_graph *graph;
+	accel_event *event;
+	struct fixture f;
+	void *data;
+
+	fixture_open(&f, NULL);
+	copy = fixture_values(&f, 1);
+	buffer = fixture_create(&f, 8, ACCEL_SCOPE_SHARED, ACCEL_BUFFER_EXPORTABLE);
+	data = accel_buffer_data(buffer);
+	CHECK_FAILS(accel_buffer_freeze(copy), ACCEL_FAILED_PRECONDITION, "EXPORTABLE");
+
+	CHECK_OK(accel_event_create(f.device, &event));
+	CHECK_OK(accel_submit_wait(f.queue, accel_event_fence(event), NULL));
+	CHECK_OK(accel_submit_fill(f.queue, WHOLE(buffer), "frozen.", 8, NULL));
+	CHECK_FAILS(accel_buffer_freeze(buffer), ACCEL_FAILED_PRECONDITION, "in use");
+	CHECK_OK(accel_event_signal(event, ACCEL_OK, NULL));
+	fixture_finish(&f);
+	accel_event_destroy(event);
+
+	CHECK_OK(accel_graph_create(f.device, &graph));
+	CHECK_OK(accel_graph_add_copy(graph, WHOLE(copy), WHOLE(buffer)));
+	CHECK_FAILS(accel_buffer_freeze(buffer), ACCEL_FAILED_PRECONDITION, "in use");
+	accel_graph_destroy(graph);
+
+	EVENTUALLY(accel_buffer_freeze(buffer) == ACCEL_OK);
+	CHECK_OK(accel_buffer_freeze(buffer));
+	CHECK(accel_buffer_data(buffer) == data);
+	CHECK_FAILS(accel_submit_fill(f.queue, WHOLE(buffer), "x", 1, NULL),
+		    ACCEL_PERMISSION_DENIED, "read-only");
+	*(char *)data = 'F';
+	CHECK_OK(accel_submit_copy(f.queue, WHOLE(copy), WHOLE(buffer), NULL));
+	CHECK(fixture_holds(&f, WHOLE(copy), "Frozen."));
+	fixture_close(&f);
+}
+
 TEST(share, any_sealed_memfd_can_be_imported_and_nothing_else)
 {
 	int fd = memfd_create("mine", MFD_CLOEXEC | MFD_ALLOW_SEALING);

@@ -39,6 +39,31 @@ TEST(memory, the_mapping_stops_a_stray_store_to_weights)
 	}
 }
 
+TEST(memory, a_frozen_buffer_resists_a_stray_store_and_outlives_the_fault)
+{
+	accel_buffer *weights;
+	accel_buffer *spoilt;
+	accel_thunk *stray;
+	struct fixture f;
+
+	fixture_open_named(&f, "soft:writable=lose", MODULE_PATH("hostile"));
+	stray = fixture_thunk(&f, "write_argument", "u8[] ->", NULL);
+	weights = fixture_create(&f, 1, ACCEL_SCOPE_SHARED, ACCEL_BUFFER_EXPORTABLE);
+	spoilt = fixture_create(&f, 1, ACCEL_SCOPE_SHARED, ACCEL_BUFFER_EXPORTABLE);
+	CHECK_OK(fixture_run(&f, stray, &weights, 1));
+	*(char *)accel_buffer_data(weights) = 'w';
+	CHECK_OK(accel_buffer_freeze(weights));
+	/* The second time, the device has been given it again. */
+	for (int i = 0; i < 2; i++) {
+		CHECK_FAILS(fixture_run(&f, stray, &weights, 1), ACCEL_DEVICE_LOST, "SIGSEGV");
+		accel_queue_clear(f.queue);
+		CHECK_EQ(*(char *)accel_buffer_data(weights), 'w');
+		CHECK_OK(accel_slice_check(WHOLE(weights)));
+	}
+	CHECK_FAILS(accel_buffer_freeze(spoilt), ACCEL_DATA_LOSS, "lost");
+	fixture_close(&f);
+}
+
 TEST(memory, discrete_memory_is_the_devices_alone_and_goes_back)
 {
 	long ours = resident_mib(getpid());

@@ -29,7 +29,7 @@ enum {
 	ACCEL_BUFFER_MIRRORED = 1 << 1,
 	/* A temporary, from a pool that keeps its memory until accel_device_trim(). */
 	ACCEL_BUFFER_WORKSPACE = 1 << 2,
-	/* For accel_buffer_export(). It has an arena, and so an fd, to itself. */
+	/* For accel_buffer_export() and accel_buffer_freeze(). It has an arena to itself. */
 	ACCEL_BUFFER_EXPORTABLE = 1 << 3,
 };
 
@@ -89,6 +89,12 @@ ACCEL_API uint64_t accel_buffer_size(const accel_buffer *buffer);
 
 /* All of it. */
 ACCEL_API accel_slice accel_buffer_slice(accel_buffer *buffer);
+
+/*
+ * Makes an ACCEL_BUFFER_EXPORTABLE buffer read-only for good, at the same address and with no copy.
+ * No graph may name it, the queues that have used it must be idle, and no other call may have it.
+ */
+ACCEL_API accel_status accel_buffer_freeze(accel_buffer *buffer);
 
 /* For diagnosis: it reads /proc. */
 ACCEL_API accel_status accel_buffer_get_info(const accel_buffer *buffer, accel_buffer_info *info);
