@@ -61,7 +61,8 @@ bool fw_queue_streaming(const struct fw_queue *queue);
 /* Where the host last waited for this queue. Only a hint. */
 uint32_t fw_queue_host_cpu(const struct fw_queue *queue);
 
-/* For ACCEL_HELLO_GUARDS, which a port need not offer. It calls fw_use_guard() from port_start(). */
+/* For ACCEL_HELLO_GUARDS, which a port need not offer. It calls fw_use_guard() from port_start().
+ */
 struct port_guard {
 	/* Points the call's operands at copies. */
 	accel_status (*enter)(struct port *port, const accel_call *call, accel_tensor *operands,
@@ -123,8 +124,8 @@ struct port_engine {
 	struct port_work *(*send)(struct port_stream *stream);
 	bool (*has_ended)(struct port_work *work);
 	/*
-	 * Waits for the oldest work and frees it. times is NULL unless it is traced. Work that fails
-	 * is a fault of the device, since what was sent after it cannot be called back.
+	 * Waits for the oldest work and frees it. times is NULL unless it is traced. Work that
+	 * fails is a fault of the device, since what was sent after it cannot be called back.
 	 */
 	void (*collect)(struct port_stream *stream, struct port_work *work,
 			struct port_times *times);

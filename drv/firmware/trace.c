@@ -44,8 +44,12 @@ static struct port_times until_now(uint64_t began)
 struct fw_deed fw_command_deed(const struct fw_queue *queue)
 {
 	uint32_t op = ACCEL_HEADER_OP(queue->header);
-	struct fw_deed deed = { queue->seq, until_now(queue->began),
-				queue->words[op == ACCEL_OP_COPY ? 4 : 2], NULL, op, -1 };
+	struct fw_deed deed = { queue->seq,
+				until_now(queue->began),
+				queue->words[op == ACCEL_OP_COPY ? 4 : 2],
+				NULL,
+				op,
+				-1 };
 
 	if (op == ACCEL_OP_CALL)
 		deed.thunk = fw_table_find(&queue->fw->tables[FW_THUNK],

@@ -12,7 +12,7 @@ struct arena {
 	struct object object;
 	struct dma dma;
 	enum dma_use use;
-	bool borrowed; /* another arena frees dma */
+	bool borrowed;	     /* another arena frees dma */
 	struct heap *heap;   /* that divides it up, if one does */
 	struct block *first; /* while one does */
 };

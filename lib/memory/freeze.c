@@ -12,10 +12,12 @@ static accel_status move(accel_buffer *buffer, struct arena *to)
 	struct arena *from = buffer->block->arena;
 
 	if (!usage_is_idle(&buffer->usage, buffer->device))
-		return fail(ACCEL_FAILED_PRECONDITION,
-			    "it is in use, by a graph, a DLPack tensor or a queue that is not idle");
+		return fail(
+			ACCEL_FAILED_PRECONDITION,
+			"it is in use, by a graph, a DLPack tensor or a queue that is not idle");
 	if (loss_count(accel_buffer_slice(buffer)))
-		return fail(ACCEL_DATA_LOSS, "some of its bytes were lost in a fault of the device");
+		return fail(ACCEL_DATA_LOSS,
+			    "some of its bytes were lost in a fault of the device");
 	to->heap = from->heap;
 	to->first = from->first;
 	to->borrowed = false;

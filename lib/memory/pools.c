@@ -267,18 +267,19 @@ accel_status accel_device_get_memory(accel_device *device, accel_memory_info *in
 	catch_up(device);
 	for (int pool = 0; pool < POOL_CONTROL; pool++)
 		arena_count += pools->heaps[pool].arena_count;
-	status = DESC_WRITE(accel_memory_info, info, .limit = pools->limit,
-			    .used = pools_limited(pools), .peak = pools->peak,
-			    .host_used = pools->used[ACCEL_SCOPE_HOST],
-			    .scratch_size = device->greeting.hello.scratch_size,
-			    .scratch_used = pools->used[ACCEL_SCOPE_SCRATCH],
-			    .reserved = reserved(pools), .buffer_count = pools->buffer_count,
-			    .arena_count = arena_count, .staging_size = staging->count * LANE_SIZE,
-			    .bytes_to_device = staging->bytes_to_device,
-			    .bytes_to_host = staging->bytes_to_host,
-			    .bytes_loaded_direct = staging->bytes_direct,
-			    .loads_unregistered = staging->unregistered,
-			    .max_device_buffer = earlier(pools->limit, own_limit(device->greeting.hello.max_arena)));
+	status = DESC_WRITE(
+		accel_memory_info, info, .limit = pools->limit, .used = pools_limited(pools),
+		.peak = pools->peak, .host_used = pools->used[ACCEL_SCOPE_HOST],
+		.scratch_size = device->greeting.hello.scratch_size,
+		.scratch_used = pools->used[ACCEL_SCOPE_SCRATCH], .reserved = reserved(pools),
+		.buffer_count = pools->buffer_count, .arena_count = arena_count,
+		.staging_size = staging->count * LANE_SIZE,
+		.bytes_to_device = staging->bytes_to_device,
+		.bytes_to_host = staging->bytes_to_host,
+		.bytes_loaded_direct = staging->bytes_direct,
+		.loads_unregistered = staging->unregistered,
+		.max_device_buffer =
+			earlier(pools->limit, own_limit(device->greeting.hello.max_arena)));
 	device_unlock(device);
 	return status;
 }

@@ -84,8 +84,10 @@ int process_main(const char *kind, const char *owner)
 	int type;
 
 	if (!owner || getsockopt(ACCEL_CONTROL_FD, SOL_SOCKET, SO_TYPE, &type,
-				    &(socklen_t){ sizeof(type) })) {
-		fprintf(stderr, "This is libaccel's %s device. The library starts it; try accelctl.\n", kind);
+				 &(socklen_t){ sizeof(type) })) {
+		fprintf(stderr,
+			"This is libaccel's %s device. The library starts it; try accelctl.\n",
+			kind);
 		return 2;
 	}
 	prepare_process();

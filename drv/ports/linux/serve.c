@@ -95,7 +95,7 @@ struct accel_device_page *port_page(struct port *port)
 }
 
 accel_status serve_hello(struct port *port, const struct accel_request *hello,
-			struct accel_reply *reply)
+			 struct accel_reply *reply)
 {
 	accel_status status;
 

@@ -153,10 +153,9 @@ static accel_status launch(const accel_call *call, struct operands *o, const str
 	for (uint32_t i = 0; !status && i < target->parameter_count; i++)
 		status = set_parameter(call, o, i);
 	if (!status) {
-		cl_int error = clEnqueueNDRangeKernel(stream->queue, target->kernel.handle,
-						      grid->rank, NULL, grid->items,
-						      grid->has_group ? grid->group : NULL, 0, NULL,
-						      &stream->event);
+		cl_int error = clEnqueueNDRangeKernel(
+			stream->queue, target->kernel.handle, grid->rank, NULL, grid->items,
+			grid->has_group ? grid->group : NULL, 0, NULL, &stream->event);
 
 		status = stream_add(stream, error, "launch it", o->message);
 	}
@@ -177,8 +176,8 @@ accel_status target_execute(const accel_call *call)
 	o.count = call->arg_count + call->result_count;
 	/* A kernel may read a result, or leave some of it as it was. */
 	for (uint32_t i = 0; i < o.count; i++) {
-		o.ranges[i] = range_of(operand_of(call, i),
-				       i < call->arg_count ? READS : READS | WRITES);
+		o.ranges[i] =
+			range_of(operand_of(call, i), i < call->arg_count ? READS : READS | WRITES);
 		o.stand_ins[i] = NULL;
 	}
 	status = views_bind(o.stream, o.ranges, o.count, o.message);

@@ -7,7 +7,7 @@
 
 #define ROW(error, status)            \
 	{                             \
-		#error, error, status \
+#error, error, status \
 	}
 
 /* Those that a user can bring about. Any other is given by its number. */

@@ -40,7 +40,8 @@ static accel_status choose_group(const accel_call *call, const struct target *ta
 	if (status)
 		return status;
 	if (required[0] && grid->has_group && memcmp(group, required, sizeof(grid->group)) != 0)
-		return refuse(call, "local_size differs from its reqd_work_group_size(%zu, %zu, %zu)",
+		return refuse(call,
+			      "local_size differs from its reqd_work_group_size(%zu, %zu, %zu)",
 			      required[0], required[1], required[2]);
 	if (required[0]) {
 		memcpy(group, required, sizeof(grid->group));
@@ -49,12 +50,12 @@ static accel_status choose_group(const accel_call *call, const struct target *ta
 	}
 	for (size_t i = 0, room = target->kernel.max_group; i < 3; room /= group[i++]) {
 		if (group[i] > room || group[i] > card.max_items[i])
-			return refuse(call,
-				      "a work group of %zu x %zu x %zu is too large: the limits are "
-				      "%zu x %zu x %zu, and %zu in all",
-				      group[0], group[1], group[2], card.max_items[0],
-				      card.max_items[1], card.max_items[2],
-				      target->kernel.max_group);
+			return refuse(
+				call,
+				"a work group of %zu x %zu x %zu is too large: the limits are "
+				"%zu x %zu x %zu, and %zu in all",
+				group[0], group[1], group[2], card.max_items[0], card.max_items[1],
+				card.max_items[2], target->kernel.max_group);
 	}
 	return ACCEL_OK;
 }
@@ -101,10 +102,11 @@ accel_status grid_plan(const accel_call *call, const struct target *target, stru
 		status = count_items(call, target, &grid->items[0]);
 	for (size_t i = 0; !status && i < 3; i++) {
 		if (grid->items[i] % grid->group[i] && !target->knows_sizes)
-			return refuse(call,
-				      "%zu work items are not a multiple of its group of %zu, and it "
-				      "has no parameter such as NAME_count to tell it where to stop",
-				      grid->items[i], grid->group[i]);
+			return refuse(
+				call,
+				"%zu work items are not a multiple of its group of %zu, and it "
+				"has no parameter such as NAME_count to tell it where to stop",
+				grid->items[i], grid->group[i]);
 		grid->items[i] = round_up(grid->items[i], grid->group[i]);
 	}
 	return status;

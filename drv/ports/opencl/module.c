@@ -48,8 +48,9 @@ static accel_status read_source(int fd, char **source, char *message)
 	if (pread(fd, *source, (size_t)info.st_size, 0) != info.st_size)
 		return fail_errno(message, "read it");
 	if (!strncmp(*source, ELFMAG, SELFMAG))
-		return fw_fail(message, ACCEL_INVALID_ARGUMENT,
-			       "it is a shared object, but this device's modules are OpenCL C (.cl)");
+		return fw_fail(
+			message, ACCEL_INVALID_ARGUMENT,
+			"it is a shared object, but this device's modules are OpenCL C (.cl)");
 	if (strlen(*source) != (size_t)info.st_size)
 		return fw_fail(message, ACCEL_INVALID_ARGUMENT,
 			       "it has NUL bytes, so it is not OpenCL C in UTF-8");
@@ -84,7 +85,8 @@ static accel_status explain(cl_program program, cl_int error, const char *name, 
 	    clGetProgramBuildInfo(program, card.id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size))
 		return status;
 	log = calloc(1, size + 1);
-	if (log && !clGetProgramBuildInfo(program, card.id, CL_PROGRAM_BUILD_LOG, size, log, NULL) &&
+	if (log &&
+	    !clGetProgramBuildInfo(program, card.id, CL_PROGRAM_BUILD_LOG, size, log, NULL) &&
 	    log[0])
 		status = report_log(log, name, message);
 	free(log);
@@ -142,8 +144,8 @@ static accel_status list_targets(struct port_module *module, char *message)
 	handles = calloc(count, sizeof(cl_kernel));
 	module->kernels = calloc(count, sizeof(accel_kernel));
 	module->targets = calloc(count, sizeof(struct target *));
-	module->table = (accel_module_info){ ACCEL_KERNEL_ABI, sizeof(accel_kernel), 0,
-					     module->kernels };
+	module->table =
+		(accel_module_info){ ACCEL_KERNEL_ABI, sizeof(accel_kernel), 0, module->kernels };
 	if (!handles || !module->kernels || !module->targets)
 		status = fw_no_memory(message);
 	else

@@ -80,7 +80,8 @@ static const char *classify(struct target *target, const struct declaration *d, 
 	bool is_constant = d->space == CL_KERNEL_ARG_ADDRESS_CONSTANT;
 
 	if (strchr(d->type, '*') && (is_constant || d->space == CL_KERNEL_ARG_ADDRESS_GLOBAL)) {
-		p->role = is_constant || d->qualifiers & CL_KERNEL_ARG_TYPE_CONST ? ARGUMENT : RESULT;
+		p->role =
+			is_constant || d->qualifiers & CL_KERNEL_ARG_TYPE_CONST ? ARGUMENT : RESULT;
 		return !type ? "any" : p->lanes == 2 && type->pairs ? type->pairs : type->elements;
 	}
 	p->role = ATTRIBUTE;

@@ -122,9 +122,10 @@ static accel_status create_of_host(struct port_stream *stream, const struct rang
 
 	*memory = NULL;
 	if (size > card.max_alloc)
-		return fw_fail(message, ACCEL_RESOURCE_EXHAUSTED,
-			       "an operand has %zu bytes, but the device's largest allocation is %llu",
-			       size, (unsigned long long)card.max_alloc);
+		return fw_fail(
+			message, ACCEL_RESOURCE_EXHAUSTED,
+			"an operand has %zu bytes, but the device's largest allocation is %llu",
+			size, (unsigned long long)card.max_alloc);
 	*memory = clCreateBuffer(card.context, wraps ? flags | CL_MEM_USE_HOST_PTR : flags, size,
 				 wraps ? leader->begin : NULL, &error);
 	if (error || wraps || (leader->access == WRITES && leader->size == size))
@@ -192,7 +193,8 @@ accel_status views_bind(struct port_stream *stream, struct range *ranges, uint32
 		range->begin = range->data;
 		range->end = range->begin + range->size;
 		if (range->region.memory)
-			range->begin -= (size_t)(range->begin - range->region.base) % card.alignment;
+			range->begin -=
+				(size_t)(range->begin - range->region.base) % card.alignment;
 	}
 	for (uint32_t i = 0; i < count; i++) {
 		if (ranges[i].leader != i || !ranges[i].size)

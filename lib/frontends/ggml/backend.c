@@ -193,8 +193,8 @@ static bool opened;
 static void open_once(void)
 {
 	if (strcmp(ggml_version(), ACCEL_GGML_VERSION)) {
-		LOG(ERROR, "this back end is for ggml " ACCEL_GGML_VERSION
-			   ", and the program has ggml %s",
+		LOG(ERROR,
+		    "this back end is for ggml " ACCEL_GGML_VERSION ", and the program has ggml %s",
 		    ggml_version());
 		return;
 	}

@@ -117,12 +117,18 @@ static bool host_can_reach(ggml_backend_buffer_type_t type)
 }
 
 struct ggml_backend_buffer_type device_buffer_type = {
-	name, allocate, alignment, .host_can_reach = host_can_reach,
+	name,
+	allocate,
+	alignment,
+	.host_can_reach = host_can_reach,
 };
 
 /* For a graph's inputs. llama.cpp would keep no mapped weights in a type that served as both. */
 struct ggml_backend_buffer_type host_buffer_type = {
-	name, allocate, alignment, .host_can_reach = host_can_reach,
+	name,
+	allocate,
+	alignment,
+	.host_can_reach = host_can_reach,
 };
 
 struct buffer *buffer_of(const struct ggml_tensor *tensor)
@@ -153,7 +159,8 @@ bool buffers_prepare(void)
 			state_settle(buffer);
 			continue;
 		}
-		/* No kernel has run since new weights came, and the rest is written for each graph. */
+		/* No kernel has run since new weights came, and the rest is written for each graph.
+		 */
 		if (accel_slice_check(all) && !succeeded(accel_slice_accept(all)))
 			return false;
 		if (buffer->owner->usage != GGML_BACKEND_BUFFER_USAGE_WEIGHTS)

@@ -113,11 +113,11 @@ bool device_open(void)
 	accel_device_info info = { .struct_size = sizeof(info) };
 	static char description[256];
 	/* One thunk serves every request, so to refuse it would be to end the service. */
-	accel_status status = accel_device_open(NULL,
-						ACCEL_DESC(accel_device_options,
-							   .watchdog_ns = WATCHDOG,
-							   .crash_limit = UINT32_MAX),
-						&device.handle);
+	accel_status status =
+		accel_device_open(NULL,
+				  ACCEL_DESC(accel_device_options, .watchdog_ns = WATCHDOG,
+					     .crash_limit = UINT32_MAX),
+				  &device.handle);
 
 	status = status ?: accel_device_get_info(device.handle, &info);
 	status = status ?: accel_queue_create(device.handle, NULL, &device.queue);

@@ -93,7 +93,8 @@ static bool add_operand(struct plan *plan, const struct entry *entry)
 
 	if (!buffer || (entry->computed && buffer->frozen)) {
 		LOG(ERROR, "tensor '%s' %s", tensor->name,
-		    buffer ? "would be written, and weights are read-only" : "is not on the device");
+		    buffer ? "would be written, and weights are read-only"
+			   : "is not on the device");
 		return false;
 	}
 	if (operand == plan->operands + ACCEL_MAX_OPERANDS - 1) {
@@ -159,7 +160,8 @@ static void mark_outputs(struct accel_ggml_tensor *wires, const struct listing *
 	for (size_t slot = 0; slot < graph->slot_count; slot++) {
 		uint32_t number;
 
-		if (!(graph->slot_is_taken[slot / 32] >> slot % 32 & 1) || graph->slot_uses[slot] < 2)
+		if (!(graph->slot_is_taken[slot / 32] >> slot % 32 & 1) ||
+		    graph->slot_uses[slot] < 2)
 			continue;
 		number = *number_of(listing, graph->slot_tensors[slot]);
 		if (number)
@@ -175,7 +177,8 @@ static bool write_description(struct plan *plan, const struct listing *listing,
 	struct accel_ggml_tensor *wires;
 
 	/* It is read-only to the device, so it is still good after a fault. */
-	if (!make_room(&plan->description, sizeof(*header) + listing->count * sizeof(*wires), ACCEL_BUFFER_READ_ONLY))
+	if (!make_room(&plan->description, sizeof(*header) + listing->count * sizeof(*wires),
+		       ACCEL_BUFFER_READ_ONLY))
 		return false;
 	header = accel_buffer_data(plan->description);
 	wires = (struct accel_ggml_tensor *)(header + 1);

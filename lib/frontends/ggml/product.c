@@ -97,7 +97,8 @@ static bool multiply(const struct ggml_tensor *node)
 	to_columns(accel_buffer_data(columns_in), weights->type, node->src[1]->data, tokens,
 		   dims[1]);
 	if (!device_finish(accel_submit_slices(device.queue, thunk_for(weights->type),
-					       ACCEL_DESC(accel_bindings, slices, 3, dims, 3), NULL)))
+					       ACCEL_DESC(accel_bindings, slices, 3, dims, 3),
+					       NULL)))
 		return false;
 	to_columns(node->data, GGML_TYPE_F32, accel_buffer_data(columns_out), dims[0], tokens);
 	return true;
@@ -108,8 +109,9 @@ static bool state_is_whole(void)
 {
 	for (const struct buffer *buffer = device.buffers; buffer; buffer = buffer->next) {
 		if (buffer->wiped) {
-			LOG(ERROR, "the KV cache was lost. Restart, with --no-kv-offload to keep it "
-				   "out of the device's reach");
+			LOG(ERROR,
+			    "the KV cache was lost. Restart, with --no-kv-offload to keep it "
+			    "out of the device's reach");
 			return false;
 		}
 	}

@@ -4,12 +4,12 @@
  *
  * A graph that only stores rows touches those of the requests in flight, which llama.cpp drops when
  * the graph fails. So the rest of the cache is kept. Any other write, such as a context shift, may
- * have left every row half done, and llama.cpp carries on regardless. Then the buffer is lost, as it
- * is when the device has `writable=lose`.
+ * have left every row half done, and llama.cpp carries on regardless. Then the buffer is lost, as
+ * it is when the device has `writable=lose`.
  *
- * Nothing can tell llama.cpp so. Instead a lost buffer is filled with zeros, and a graph that uses a
- * row of zeros fails, which makes llama.cpp drop that sequence. Zeros are harmless under a mask, no
- * model computes a row of them, and they stay zeros when llama.cpp saves, copies or shifts them.
+ * Nothing can tell llama.cpp so. Instead a lost buffer is filled with zeros, and a graph that uses
+ * a row of zeros fails, which makes llama.cpp drop that sequence. Zeros are harmless under a mask,
+ * no model computes a row of them, and they stay zeros when llama.cpp saves, copies or shifts them.
  */
 #include "backend.h"
 
@@ -118,8 +118,9 @@ static bool is_attended(const struct ggml_tensor *mask, int64_t stream, int64_t 
 			 (size_t)cell * mask->nb[0];
 
 	for (int64_t token = 0; token < mask->ne[1]; token++, at += mask->nb[1]) {
-		float bias = mask->type == GGML_TYPE_F16 ? ggml_fp16_to_fp32(*(const ggml_fp16_t *)at)
-							 : *(const float *)at;
+		float bias = mask->type == GGML_TYPE_F16
+				     ? ggml_fp16_to_fp32(*(const ggml_fp16_t *)at)
+				     : *(const float *)at;
 
 		if (bias != -INFINITY)
 			return true;

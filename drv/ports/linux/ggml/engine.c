@@ -31,11 +31,10 @@ static void say_why(const char *message)
 
 static accel_status bind_functions(const accel_call *call, void *library, const char *path)
 {
-#define BIND(name)                                                                         \
-	ggml.name = dlsym(library, #name);                                                 \
-	if (!ggml.name)                                                                    \
-		return accel_call_fail(call, ACCEL_FAILED_PRECONDITION, "%s lacks " #name, \
-				       path);
+#define BIND(name)                         \
+	ggml.name = dlsym(library, #name); \
+	if (!ggml.name)                    \
+		return accel_call_fail(call, ACCEL_FAILED_PRECONDITION, "%s lacks " #name, path);
 	GGML_FUNCTIONS(BIND)
 #undef BIND
 	if (strcmp(ggml.ggml_version(), ACCEL_GGML_VERSION))

@@ -188,7 +188,8 @@ accel_status graph_update(struct graph *graph, const accel_call *call,
 		memcpy(&wire, next, sizeof(wire));
 		why = flaw(call, &wire, i);
 		if (why)
-			return accel_call_fail(call, ACCEL_INVALID_ARGUMENT, "tensor %u %s", i, why);
+			return accel_call_fail(call, ACCEL_INVALID_ARGUMENT, "tensor %u %s", i,
+					       why);
 		decode(graph, i, &wire);
 	}
 	if (!graph->tensors || !build_stages(graph, count))

@@ -91,10 +91,9 @@ static accel_status multiply_floats(const accel_call *call, const struct place p
 	struct port_stream *stream = fw_call_stream(call);
 	char *message = fw_call_message(call);
 	/* Some of its kernels take 0 times the old result, which may be NaN. */
-	cl_int error = clEnqueueFillBuffer(stream->queue, places[0].memory, &(float){ 0 },
-					   sizeof(float), places[0].offset,
-					   call->results[0].count * sizeof(float), 0, NULL,
-					   &stream->event);
+	cl_int error = clEnqueueFillBuffer(
+		stream->queue, places[0].memory, &(float){ 0 }, sizeof(float), places[0].offset,
+		call->results[0].count * sizeof(float), 0, NULL, &stream->event);
 
 	return stream_add(stream, error, "fill", message)
 		       ?: stream_add(stream,
@@ -105,8 +104,9 @@ static accel_status multiply_floats(const accel_call *call, const struct place p
 static accel_status convert(const accel_call *call, enum routine routine, struct place to,
 			    struct place from, size_t count)
 {
-	return routine_launch(call, &(struct launch){ routine, call->args[0].dtype, to, { from },
-						      .numbers = { count } });
+	return routine_launch(
+		call, &(struct launch){
+			      routine, call->args[0].dtype, to, { from }, .numbers = { count } });
 }
 
 /* An operand of f16 or bf16 has a stand-in of f32. */

@@ -62,9 +62,9 @@ accel_status run_reorder(const accel_call *call, const struct reorder *r)
 	struct launch launch = {
 		is_tiled ? RETILE_ROUTINE : GATHER_ROUTINE,
 		.numbers = { r->packed.size / unit, unit, r->flags & REORDER_UNPACK,
-			       r->packed.counter_count > r->other.counter_count
-				       ? r->packed.counter_count
-				       : r->other.counter_count },
+			     r->packed.counter_count > r->other.counter_count
+				     ? r->packed.counter_count
+				     : r->other.counter_count },
 	};
 	cl_ulong plan[MAX_WORDS];
 	cl_ulong *end = is_tiled ? write_indexing(write_indexing(plan, &r->packed), &r->other)
