@@ -97,7 +97,7 @@ static void kill_under_waiters(const char *name)
 	CHECK_OK(accel_module_load(f.device, MODULE_PATH("hostile"), &f.module));
 	block_threads(&f, waiters);
 
-	CHECK(!kill(device_info(f.device).pid, SIGKILL));
+	device_signal(f.device, SIGKILL);
 	for (int i = 0; i < WAITERS; i++) {
 		pthread_join(waiters[i].thread, NULL);
 		CHECK_EQ(waiters[i].status, ACCEL_DEVICE_LOST);
@@ -267,7 +267,7 @@ TEST(death, reaches_callbacks_pollers_and_other_devices_but_waits_for_a_host_cal
 	CHECK_FAILS(accel_poll(fences[1]), ACCEL_DEADLINE_EXCEEDED, "");
 	EVENTUALLY(flags[0]);
 
-	CHECK(!kill(device_info(f.device).pid, SIGKILL));
+	device_signal(f.device, SIGKILL);
 	CHECK_FAILS(accel_wait(fences[2], PATIENCE), ACCEL_ABORTED, "SIGKILL");
 	EVENTUALLY(notified == ACCEL_DEVICE_LOST);
 	CHECK(read(accel_queue_fd(polled), &count, sizeof(count)) == sizeof(count));

@@ -28,7 +28,7 @@ TEST(debug, suspends_the_watchdog_and_the_restart)
 				    &hang));
 	CHECK_OK(accel_submit(f.queue, hang, NULL, 0, &fence));
 	CHECK_FAILS(accel_wait(fence, 50 * ACCEL_MILLISECOND), ACCEL_DEADLINE_EXCEEDED, "");
-	CHECK(!kill(device_info(f.device).pid, SIGKILL));
+	device_signal(f.device, SIGKILL);
 	CHECK_FAILS(accel_wait(fence, PATIENCE), ACCEL_DEVICE_LOST, "SIGKILL");
 	CHECK_OK(accel_device_get_health(f.device, &health));
 	CHECK_EQ(health.state, ACCEL_HEALTH_DOWN);

@@ -161,7 +161,7 @@ TEST_IN_CHILD(env, an_exception_ends_a_wait_for_staging)
 
 	fixture_open_named(&f, "soft:memory=discrete", NULL);
 	fixture_create(&f, 1 << 20, ACCEL_SCOPE_DEVICE, 0);
-	CHECK(!kill(device_info(f.device).pid, SIGSTOP));
+	device_signal(f.device, SIGSTOP);
 	hook();
 	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
 		CHECK(!pthread_create(&threads[i], NULL, write_once, &statuses[i]));
@@ -172,7 +172,7 @@ TEST_IN_CHILD(env, an_exception_ends_a_wait_for_staging)
 		CHECK_EQ(statuses[i], ACCEL_INTERRUPTED);
 	}
 	hook();
-	CHECK(!kill(device_info(f.device).pid, SIGCONT));
+	device_signal(f.device, SIGCONT);
 	write_once(statuses);
 	CHECK_OK(statuses[0]);
 	fixture_finish(&f);

@@ -31,7 +31,7 @@ static inline void kill_device(struct fixture *f)
 
 	EVENTUALLY(health_of(f->device).state == ACCEL_HEALTH_UP);
 	faults = health_of(f->device).faults;
-	CHECK(!kill(device_info(f->device).pid, SIGKILL));
+	device_signal(f->device, SIGKILL);
 	EVENTUALLY(health_of(f->device).faults > faults);
 }
 

@@ -158,7 +158,7 @@ static void kill_at_random(void)
 	EVENTUALLY(device_info(f.device).pid);
 	EVENTUALLY(early || health_of(f.device).state == ACCEL_HEALTH_UP);
 	test_sleep(test_random() % (2 * ACCEL_MILLISECOND));
-	CHECK(!kill(device_info(f.device).pid, SIGKILL));
+	device_signal(f.device, SIGKILL);
 	EVENTUALLY(health_of(f.device).faults > faults);
 }
 

@@ -100,10 +100,11 @@ TEST(memory, pooled_buffers_come_and_go_while_the_device_is_stopped)
 				 ?: accel_buffer_destroy(buffer));
 		CHECK_OK(accel_queue_alloc(f.queue, desc, &buffer)
 				 ?: accel_queue_free(f.queue, buffer));
-		CHECK(i || !kill(device_info(f.device).pid, SIGSTOP));
+		if (!i)
+			device_signal(f.device, SIGSTOP);
 	}
 	CHECK_EQ(queue_info(f.queue).submitted, 0);
-	CHECK(!kill(device_info(f.device).pid, SIGCONT));
+	device_signal(f.device, SIGCONT);
 	fixture_close(&f);
 }
 
@@ -215,7 +216,7 @@ TEST(memory, a_death_in_mid_transfer_ends_it)
 			CHECK_OK(accel_submit_read(f.queue, data, WHOLE(buffer), &fence));
 		}
 		test_sleep(test_random() % (20 * ACCEL_MILLISECOND));
-		CHECK(!kill(device_info(f.device).pid, SIGKILL));
+		device_signal(f.device, SIGKILL);
 		CHECK_FAILS(accel_wait(fence, PATIENCE), ACCEL_DEVICE_LOST, "SIGKILL");
 		fixture_close(&f);
 	}

@@ -74,7 +74,7 @@ TEST(program, a_lost_run_ends_after_the_last_of_its_host_computations)
 
 	int count = start_holding(&f, &fence);
 
-	CHECK_EQ(kill(device_info(f.device).pid, SIGKILL), 0);
+	device_signal(f.device, SIGKILL);
 	EVENTUALLY(health_of(f.device).restarts);
 	for (; released < count; released++)
 		CHECK_EQ(accel_wait(fence, 30 * ACCEL_MILLISECOND), ACCEL_DEADLINE_EXCEEDED);
@@ -114,7 +114,7 @@ TEST(program, a_host_kernel_hears_that_the_device_was_lost)
 
 	fixture_open_named(&f, "soft", NULL);
 	start_endless(&f, &fence);
-	CHECK_EQ(kill(device_info(f.device).pid, SIGKILL), 0);
+	device_signal(f.device, SIGKILL);
 	CHECK_FAILS(accel_wait(fence, PATIENCE), ACCEL_DEVICE_LOST, "lost");
 	fixture_close(&f);
 }

@@ -166,7 +166,7 @@ TEST_IN_CHILD(stats, keep_the_latest_errors_and_count_on_across_a_restart)
 	CHECK(device.failed == 5 && device.error_count == 4 && device.executed == 6);
 	busy_ns = device.busy_ns;
 
-	CHECK(!kill(device_info(f.device).pid, SIGKILL));
+	device_signal(f.device, SIGKILL);
 	CHECK_FAILS(accel_wait(gate.fence, PATIENCE), ACCEL_DEVICE_LOST, "SIGKILL");
 	accel_queue_clear(f.queue);
 	CHECK_OK(fixture_run(&f, fixture_thunk(&f, "sum", "", NULL), NULL, 0));

@@ -56,7 +56,7 @@ static void start_queue(struct scene *s, size_t i)
 static void cause(struct scene *s, enum upset upset)
 {
 	if (upset == KILL_OWN || upset == KILL_OTHER) {
-		CHECK(!kill(device_info(s->devices[upset == KILL_OTHER]).pid, SIGKILL));
+		device_signal(s->devices[upset == KILL_OTHER], SIGKILL);
 	} else if (upset == CLOSE_OWN || upset == CLOSE_OTHER) {
 		accel_device_close(s->devices[upset == CLOSE_OTHER]);
 		s->devices[upset == CLOSE_OTHER] = NULL;

@@ -3,6 +3,7 @@
 
 #include <libgen.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -237,4 +238,11 @@ unsigned char *random_bytes(size_t size)
 	for (size_t i = 0; i <= size / sizeof(*words); i++)
 		words[i] = (i + 1) * seed ^ i >> 5;
 	return (unsigned char *)words;
+}
+
+void device_signal(accel_device *device, int signal)
+{
+	pid_t pid = device_info(device).pid;
+
+	CHECK(pid > 0 && !kill(pid, signal));
 }

@@ -90,6 +90,9 @@ accel_health health_of(accel_device *device);
 accel_memory_info memory_info(accel_device *device);
 accel_queue_info queue_info(accel_queue *queue);
 
+/* Fails if the device has no process: kill() would take the 0 for the test's own group. */
+void device_signal(accel_device *device, int signal);
+
 /* Fails the test unless the condition comes to hold. */
 #define EVENTUALLY(condition)                                \
 	do {                                                 \

@@ -71,7 +71,7 @@ TEST(faults, a_killed_emulator_is_restarted)
 	struct fixture f;
 
 	trial_open(&f, TRIAL_DEVICE);
-	CHECK(!kill(device_info(f.device).pid, SIGKILL));
+	device_signal(f.device, SIGKILL);
 	EVENTUALLY(health_of(f.device).restarts == 1);
 	accel_queue_clear(f.queue);
 	check_recovers(&f, 1);
