@@ -157,6 +157,7 @@ make xla             build the plug-in that runs handlers written for XLA's FFI
 make opencl          build the opencl device, which `make` does if it finds its packages
 make tvm             build the module for TVM-FFI
 make hexagon         build the Hexagon firmware, which `make` does if it finds clang and lld
+make llama           build the back end for llama.cpp; also LLAMA_PREFIX=DIR
 make python          build the Python package, under $(O)/python
 make wheel           build a wheel of it, under $(O)/dist
 make test            run the tests
@@ -168,11 +169,13 @@ make test-aarch64    cross-build for aarch64, and run the unit tests under qemu-
 make test-release    check the ABI against its record, and install from an archive and a clone
 make test-hexagon    test the Hexagon port under qemu-hexagon
 make test-opencl     run the conformance suite and the port's own tests on PoCL
+make test-llama      run llama-server on the device; test-llama-trained uses a trained model
 make fuzz            fuzz the parsers and the firmware, each for FUZZ_SECONDS ($(FUZZ_SECONDS))
 make test-rig        run the kernel driver and the library in a QEMU guest
 make rig             only build what tests/rig/boot needs
 make bench           measure libaccel against its floors and its peers
 make bench-python    measure calls from Python and JAX
+make bench-llama     measure llama.cpp on the device against its own CPU back end
 make lint            check format and warnings; `make format` mends the format of C
 make install         install under PREFIX ($(PREFIX)); also LIBDIR and DESTDIR
 make uninstall       remove what install put there
@@ -203,6 +206,7 @@ include tests/rig/rig.mk
 include tests/cross/cross.mk
 include tests/release/release.mk
 include tests/hexagon/hexagon.mk
+include tests/opencl/opencl.mk
 include drv/ports/linux/xla/xla.mk
 include lib/frontends/frontends.mk
 include lib/frontends/ggml/ggml.mk

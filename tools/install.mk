@@ -5,7 +5,7 @@ PREFIX ?= /usr/local
 MAN_SOURCES := $(wildcard docs/man/*.scd)
 MAN_PAGES := $(patsubst docs/man/%.scd,$(O)/man/%,$(MAN_SOURCES))
 
-INSTALLER = $(foreach name,O VERSION SONAME MAN_SOURCES CONFORMANCE_MODULES HEXAGON \
+INSTALLER = $(foreach name,O VERSION SONAME MAN_SOURCES CONFORMANCE_MODULES HEXAGON OPENCL \
 	PREFIX BINDIR LIBDIR INCLUDEDIR MANDIR DESTDIR, \
 	$(name)='$(subst ','\'',$($(name)))') tools/install
 

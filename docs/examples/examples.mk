@@ -14,7 +14,7 @@ $(O)/examples/%: $(O)/obj/docs/examples/%.o $(RUNTIME)
 
 $(O)/examples/server: private EXAMPLE_LIBS = $(call pkg_libs,liburing)
 
-EXAMPLES := $(addprefix $(O)/examples/,scale.so demo graph program server transfer)
+EXAMPLES := $(addprefix $(O)/examples/,scale.so host demo graph program server transfer)
 
 .PHONY: demo
 .SECONDARY: $(call objects,docs/examples/*.c)

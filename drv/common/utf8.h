@@ -49,6 +49,25 @@ static inline size_t utf8_printable_size(const char *text, size_t size)
 	return is_control ? 0 : length;
 }
 
+/*
+ * What iconv calls the encoding of a file, or NULL for UTF-8. Source code starts with ASCII, whose
+ * zeros tell as much as a byte order mark does.
+ */
+static inline const char *utf8_other_encoding(const char *bytes, size_t size)
+{
+	if (size < 4)
+		return NULL;
+	if (!bytes[2] && !bytes[3])
+		return "UTF-32LE";
+	if (!bytes[0] && !bytes[1])
+		return "UTF-32BE";
+	if (!__builtin_memcmp(bytes, "\xff\xfe", 2) || (!bytes[1] && !bytes[3]))
+		return "UTF-16LE";
+	if (!__builtin_memcmp(bytes, "\xfe\xff", 2) || (!bytes[0] && !bytes[2]))
+		return "UTF-16BE";
+	return NULL;
+}
+
 /* Takes a printable character from a string, or else one byte as \xNN. Returns piece. */
 static inline const char *utf8_take_escaped(const char **text, char piece[static UTF8_PIECE_SIZE])
 {

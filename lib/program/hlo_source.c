@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* From a file's bytes to text that the lexer can read, or to what the file is instead. */
+#include "common/utf8.h"
 #include "program/hlo_parse.h"
 
 #include <errno.h>
@@ -12,22 +13,6 @@
 static bool starts_with(const char *bytes, size_t size, const char *prefix, size_t length)
 {
 	return size >= length && !memcmp(bytes, prefix, length);
-}
-
-/* NULL for UTF-8. HLO starts with an ASCII character, whose zeros tell as much as a mark does. */
-static const char *find_encoding(const char *bytes, size_t size)
-{
-	if (size < 4)
-		return NULL;
-	if (!bytes[2] && !bytes[3])
-		return "UTF-32LE";
-	if (!bytes[0] && !bytes[1])
-		return "UTF-32BE";
-	if (starts_with(bytes, size, "\xff\xfe", 2) || (!bytes[1] && !bytes[3]))
-		return "UTF-16LE";
-	if (starts_with(bytes, size, "\xfe\xff", 2) || (!bytes[0] && !bytes[2]))
-		return "UTF-16BE";
-	return NULL;
 }
 
 /* *made is the room in out, and then how much of it is used. */
@@ -88,7 +73,7 @@ accel_status hlo_decode(const void *bytes, size_t size, char **text)
 			ACCEL_INVALID_ARGUMENT,
 			"this is StableHLO or other MLIR bytecode, not HLO text; " HOW_TO_GET_HLO);
 
-	const char *encoding = find_encoding(bytes, size);
+	const char *encoding = utf8_other_encoding(bytes, size);
 	size_t room = encoding ? size + size / 2 : size;
 
 	*text = malloc(room + 1);

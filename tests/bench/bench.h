@@ -61,6 +61,11 @@ const char *pocl_trip(void *context);
 double pocl_pipelined(struct pocl *pocl);
 /* A blocking clEnqueueWriteBuffer() to a buffer that is kept. Returns its nanoseconds. */
 double pocl_write(struct pocl *pocl, const void *data, size_t size);
+void pocl_read(struct pocl *pocl, void *data, size_t size);
+/* Takes the one kernel of a file instead. Its parameters are that buffer, zeroed, and a number. */
+void pocl_load(struct pocl *pocl, const char *path);
+void pocl_bind(struct pocl *pocl, size_t size, int32_t number);
+void pocl_chain(struct pocl *pocl, int count, size_t items);
 void pocl_close(struct pocl *pocl);
 
 void bench_dispatch(void);
@@ -80,5 +85,6 @@ void bench_buffers(void);
 void bench_load(void);
 void bench_layout(void);
 void bench_recovery(void);
+void bench_opencl(void);
 
 #endif

@@ -15,5 +15,5 @@ $(O)/tests/touch: $(call objects,tests/bench/touch/main.c)
 	$(Q)$(LINK) -o $@ $^
 
 .PHONY: bench
-bench: all $(addprefix $(O)/tests/,bench touch fragile.so) $(XLA_CHAIN_DEPS)
+bench: opencl $(addprefix $(O)/tests/,bench touch fragile.so) $(XLA_CHAIN_DEPS)
 	$(Q)XLA_CHAIN_COMMAND='$(XLA_CHAIN_COMMAND)' $(O)/tests/bench $(ONLY)

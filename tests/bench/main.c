@@ -26,6 +26,7 @@ static const struct {
 	{ "load", bench_load },
 	{ "layout", bench_layout },
 	{ "recovery", bench_recovery },
+	{ "opencl", bench_opencl },
 };
 
 static cpu_set_t all_cpus;

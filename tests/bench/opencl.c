@@ -52,11 +52,12 @@ static int32_t calibrate(struct chain *c)
 {
 	int32_t turns = 100;
 
+	pocl_load(c->pocl, SOURCE);
 	for (int i = 0; i < 4; i++) {
-		pocl_use(c->pocl, SOURCE, ITEMS * sizeof(uint32_t), turns);
+		pocl_bind(c->pocl, ITEMS * sizeof(uint32_t), turns);
 		turns = (int32_t)ceil(turns * KERNEL_NS * CHAIN / 1e6 / chain_ms(directly, c));
 	}
-	pocl_use(c->pocl, SOURCE, ITEMS * sizeof(uint32_t), turns);
+	pocl_bind(c->pocl, ITEMS * sizeof(uint32_t), turns);
 	return turns;
 }
 
@@ -71,10 +72,12 @@ static void set_up(struct chain *c, int32_t turns)
 	must_work(accel_module_load(c->device, SOURCE, &c->module));
 	must_work(accel_thunk_create(c->device,
 				     ACCEL_DESC(accel_thunk_desc, c->module, "stir",
-						.results = &shape, .result_count = 1, .config = config),
+						.results = &shape, .result_count = 1,
+						.config = config),
 				     &c->thunk));
 	must_work(accel_buffer_create(
-		c->device, ACCEL_DESC(accel_buffer_desc, .shape = &shape, .scope = ACCEL_SCOPE_DEVICE),
+		c->device,
+		ACCEL_DESC(accel_buffer_desc, .shape = &shape, .scope = ACCEL_SCOPE_DEVICE),
 		&c->buffer));
 	must_work(accel_submit_fill(c->queue, accel_buffer_slice(c->buffer), "", 1, NULL));
 }

@@ -4,6 +4,7 @@
 
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -41,10 +42,18 @@ static cl_device_id find_device(void)
 	return device;
 }
 
+static void build(struct pocl *pocl, const char *source)
+{
+	cl_int error;
+
+	pocl->program = clCreateProgramWithSource(pocl->context, 1, &source, NULL, &error);
+	check(error);
+	check(clBuildProgram(pocl->program, 0, NULL, NULL, NULL, NULL));
+	check(clCreateKernelsInProgram(pocl->program, 1, &pocl->kernel, NULL));
+}
+
 struct pocl *pocl_open(void)
 {
-	const char *source =
-		"kernel void empty(global float *a, global float *b, global float *c) {}";
 	static struct pocl pocl;
 	cl_device_id device;
 	cl_int error;
@@ -60,11 +69,7 @@ struct pocl *pocl_open(void)
 	check(error);
 	pocl.queue = clCreateCommandQueue(pocl.context, device, 0, &error);
 	check(error);
-	pocl.program = clCreateProgramWithSource(pocl.context, 1, &source, NULL, &error);
-	check(error);
-	check(clBuildProgram(pocl.program, 1, &device, NULL, NULL, NULL));
-	pocl.kernel = clCreateKernel(pocl.program, "empty", &error);
-	check(error);
+	build(&pocl, "kernel void empty(global float *a, global float *b, global float *c) {}");
 	for (cl_uint i = 0; i < 3; i++) {
 		pocl.buffers[i] =
 			clCreateBuffer(pocl.context, CL_MEM_READ_WRITE, 1024, NULL, &error);
@@ -112,6 +117,42 @@ double pocl_write(struct pocl *pocl, const void *data, size_t size)
 	check(clEnqueueWriteBuffer(pocl->queue, pocl->large, CL_TRUE, 0, size, data, 0, NULL,
 				   NULL));
 	return (double)(measure_now() - start);
+}
+
+void pocl_load(struct pocl *pocl, const char *path)
+{
+	FILE *file = fopen(path, "re");
+	char source[4096] = "";
+
+	must(file && fread(source, 1, sizeof(source) - 1, file) ? NULL : "cannot read the kernel");
+	fclose(file);
+	clReleaseKernel(pocl->kernel);
+	clReleaseProgram(pocl->program);
+	build(pocl, source);
+}
+
+void pocl_bind(struct pocl *pocl, size_t size, int32_t number)
+{
+	void *zeros = calloc(1, size);
+
+	must(zeros ? NULL : "out of memory");
+	pocl_write(pocl, zeros, size);
+	free(zeros);
+	check(clSetKernelArg(pocl->kernel, 0, sizeof(cl_mem), &pocl->large));
+	check(clSetKernelArg(pocl->kernel, 1, sizeof(number), &number));
+}
+
+void pocl_chain(struct pocl *pocl, int count, size_t items)
+{
+	for (int i = 0; i < count; i++)
+		check(clEnqueueNDRangeKernel(pocl->queue, pocl->kernel, 1, NULL, &items, NULL, 0,
+					     NULL, NULL));
+	check(clFinish(pocl->queue));
+}
+
+void pocl_read(struct pocl *pocl, void *data, size_t size)
+{
+	check(clEnqueueReadBuffer(pocl->queue, pocl->large, CL_TRUE, 0, size, data, 0, NULL, NULL));
 }
 
 void pocl_close(struct pocl *pocl)

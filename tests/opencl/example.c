@@ -13,7 +13,7 @@ TEST(example, the_readmes_host_runs_a_kernel_of_opencl_c)
 TEST(example, so_does_accelctl)
 {
 	save_samples();
-	save_array("want.npy", "<f4", "(3,)", (float[]){ 0, 0, 0 }, 12);
 	CHECK_RUNS("accelctl -d opencl:0 run scale a.npy -o y.npy --module " SCALE
-		   " --config '{by = 0.0}' && accelctl run maximum y.npy zero.npy --expect want.npy");
+		   " --config '{by = 10.0}' && accelctl run maximum b.npy b.npy -o want.npy"
+		   " && cmp y.npy want.npy");
 }

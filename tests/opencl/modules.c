@@ -46,10 +46,11 @@ static void check_the_rule(const char *keys)
 		     (int32_t[]){ 10, 26 });
 	check_result(&f, fixture_thunk(&f, "twice", "s32[8] -> _", NULL), BUFFERS(numbers, numbers),
 		     (int32_t[]){ 2, 4, 6, 8, 10, 12, 14, 16 });
-	check_result(&f,
-		     fixture_thunk(&f, "shape", "-> u32[4]",
-				   "{global_size = array<i64: 8, 6>, local_size = array<i64: 4, 2>}"),
-		     BUFFERS(fixture_buffer(&f, NULL, 16)), (uint32_t[]){ 8, 6, 4, 2 });
+	check_result(
+		&f,
+		fixture_thunk(&f, "shape", "-> u32[4]",
+			      "{global_size = array<i64: 8, 6>, local_size = array<i64: 4, 2>}"),
+		BUFFERS(fixture_buffer(&f, NULL, 16)), (uint32_t[]){ 8, 6, 4, 2 });
 	check_result(&f, fixture_thunk(&f, "count", "-> s32[5]", NULL), BUFFERS(numbers),
 		     (int32_t[]){ 0, 1, 2, 3, 4, 12, 14, 16 });
 	check_result(&f, fixture_thunk(&f, "set", "-> u8[0]", "{to = 9}"), BUFFERS(half),
@@ -147,8 +148,8 @@ TEST(modules, a_file_that_does_not_build_comes_back_with_the_reason)
 static void check_loads(struct fixture *f, const void *text, size_t size)
 {
 	CHECK_OK(source_try(f, text, size));
-	check_result(f, fixture_thunk(f, "k", "-> s32[]", NULL), BUFFERS(fixture_buffer(f, NULL, 4)),
-		     &(int32_t){ 7 });
+	check_result(f, fixture_thunk(f, "k", "-> s32[]", NULL),
+		     BUFFERS(fixture_buffer(f, NULL, 4)), &(int32_t){ 7 });
 }
 
 TEST(modules, a_file_works_however_it_was_saved)

@@ -5,7 +5,7 @@ OPENCL_TEST_OBJS := $(call objects,tests/opencl/*.c)
 $(OPENCL_TEST_OBJS): | need-conformance
 $(O)/tests/opencl: $(OPENCL_TEST_OBJS) $(HARNESS_OBJS) $(RUNTIME) $(O)/bin/accelctl \
 		$(call objects,tests/faults/system.c tests/accelctl/shell.c) \
-		| $(O)/tests/opencl-strict.so $(O)/tests/probe.so
+		| $(O)/tests/opencl-strict.so $(O)/tests/probe.so $(O)/examples/host
 	$(call link_test,$(USE_LIB) $(call pkg_libs,jansson))
 
 $(call objects,tests/opencl/strict/layer.c): | need-opencl

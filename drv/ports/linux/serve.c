@@ -117,7 +117,9 @@ accel_status serve_hello(struct port *port, const struct accel_request *hello,
 		status = workers_create(port, reply->message);
 	if (!status)
 		status = helpers_create(port, reply->message);
-	reply->hello.threads = port->threads;
+	/* The answers lie where the message of a failure does. */
+	if (!status)
+		reply->hello.threads = port->threads;
 	return status;
 }
 

@@ -144,8 +144,7 @@ accel_status port_start(struct port *port, const struct accel_request *hello,
 
 	card.fw = port->fw;
 	one_thread.hello.threads = 1;
-	/* First, so that a crash is recorded, and a driver's own signal handlers come before ours.
-	 */
+	/* First, so that a crash is recorded and a driver's own signal handlers precede ours. */
 	status = serve_hello(port, &one_thread, reply)
 			 ?: choose(message)
 			 ?: check_fit(message)

@@ -2,7 +2,10 @@
 /* Compiling a module, and making a table of its kernels. */
 #include "ports/opencl/module.h"
 
+#include "common/utf8.h"
+
 #include <elf.h>
+#include <iconv.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,28 +36,60 @@ void modules_name_for_core(void)
 {
 }
 
+static accel_status to_utf8(char **source, size_t *size, char *message)
+{
+	const char *encoding = utf8_other_encoding(*source, *size);
+	size_t room = *size + *size / 2;
+	char *in = *source;
+	iconv_t converter;
+	char *text, *out;
+
+	if (!encoding)
+		return ACCEL_OK;
+	converter = iconv_open("UTF-8", encoding);
+	if ((intptr_t)converter == -1)
+		return fail_errno(message, "convert it to UTF-8");
+	text = out = calloc(1, room + 1);
+	if (text)
+		iconv(converter, &in, size, &out, &room);
+	iconv_close(converter);
+	free(*source);
+	*source = text;
+	if (!text)
+		return fw_no_memory(message);
+	if (*size)
+		return fw_fail(message, ACCEL_INVALID_ARGUMENT,
+			       "it starts as %s, but does not go on so", encoding);
+	*size = (size_t)(out - text);
+	return ACCEL_OK;
+}
+
 static accel_status read_source(int fd, char **source, char *message)
 {
+	accel_status status;
 	struct stat info;
+	size_t size;
 
 	if (fstat(fd, &info))
 		return fail_errno(message, "read it");
 	if (info.st_size > MAX_SOURCE)
 		return fw_fail(message, ACCEL_INVALID_ARGUMENT,
 			       "an OpenCL module has at most %d MiB", MAX_SOURCE >> 20);
-	*source = calloc(1, (size_t)info.st_size + 1);
+	size = (size_t)info.st_size;
+	*source = calloc(1, size + 1);
 	if (!*source)
 		return fw_no_memory(message);
-	if (pread(fd, *source, (size_t)info.st_size, 0) != info.st_size)
+	if (pread(fd, *source, size, 0) != info.st_size)
 		return fail_errno(message, "read it");
 	if (!strncmp(*source, ELFMAG, SELFMAG))
 		return fw_fail(
 			message, ACCEL_INVALID_ARGUMENT,
 			"it is a shared object, but this device's modules are OpenCL C (.cl)");
-	if (strlen(*source) != (size_t)info.st_size)
+	status = to_utf8(source, &size, message);
+	if (!status && strlen(*source) != size)
 		return fw_fail(message, ACCEL_INVALID_ARGUMENT,
-			       "it has NUL bytes, so it is not OpenCL C in UTF-8");
-	return ACCEL_OK;
+			       "it has NUL bytes, so it is not OpenCL C");
+	return status;
 }
 
 /* A message has room for the start of the first error. A longer log also goes out in full. */

@@ -1,5 +1,5 @@
 # The opencl device. `make` builds it if it finds the OpenCL loader and CLBlast, and `make opencl`
-# insists. OPENCL= leaves it out.
+# insists. OPENCL=no leaves it out.
 
 ifeq ($(origin OPENCL),undefined)
 OPENCL := $(shell $(PKG_CONFIG) --exists OpenCL clblast 2>/dev/null && echo yes)
@@ -24,4 +24,4 @@ $(O)/lib/accel/builtin.cl: drv/ports/opencl/kernels/builtin.cl | $(O)/.ready
 
 .PHONY: opencl
 opencl: all $(OPENCL_DEVICE)
-all: $(if $(OPENCL),$(OPENCL_DEVICE))
+all: $(if $(filter yes,$(OPENCL)),$(OPENCL_DEVICE))

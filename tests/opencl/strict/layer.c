@@ -66,7 +66,8 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
 	return error;
 }
 
-cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host, cl_int *error)
+cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host,
+		      cl_int *error)
 {
 	REQUIRE(size > 0 && size <= STRICT_MAX_ALLOC);
 	return NEXT(clCreateBuffer)(context, flags, size, host, error);
