@@ -21,6 +21,8 @@ destroyed buffer counts until its work has ended.
 
 [[ _limit_, _used_, _peak_
 :[ of the buffers in the shared and the device scope
+|  _max_device_buffer_
+:  the largest buffer of the device scope, which is at most the limit
 |  _host_used_
 :  by the host scope, and by mirrors of discrete memory
 |  _scratch_size_, _scratch_used_

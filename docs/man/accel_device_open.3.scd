@@ -74,7 +74,7 @@ as the device.
 :  "io_uring", or "syscalls" and why
 |  _capabilities_
 :  ACCEL_CAP_SHARED_MEMORY, ACCEL_CAP_NATIVE_MODULES, ACCEL_CAP_DISCRETE_MEMORY,
-   ACCEL_CAP_LINKED_MODULES, ACCEL_CAP_ADDRESS_WINDOW
+   ACCEL_CAP_LINKED_MODULES, ACCEL_CAP_OPENCL_MODULES, ACCEL_CAP_ADDRESS_WINDOW
 |  _spin_ns_, _threads_
 :  see below
 |  _protocol_
@@ -85,7 +85,8 @@ as the device.
 :  ACCEL_OK, or ACCEL_DEVICE_LOST while it waits for a manual restart
 
 *accel_device_list*() gives the _name_ and _description_ of the _index_-th
-device, from 0, without starting it: *soft*, and then each *drm* device.
+device, from 0, without starting it: *soft* first, and then those of the other
+kinds. The OpenCL devices are those that a child process found at the first call.
 *accel_drm_list*(3) shows other vendors' devices too.
 
 # NAMES
@@ -93,6 +94,12 @@ device, from 0, without starting it: *soft*, and then each *drm* device.
 A name is _KIND_[:_KEY_=_VALUE_,...], such as "soft:threads=4,spin_us=0". NULL
 or "" means *ACCEL_DEVICE* from the environment, or else *soft*, which is a
 child process on this machine's CPUs.
+
+*opencl*:_N_[,_KEY_=_VALUE_,...] is the _N_-th OpenCL device, from 0. Its modules
+are files of OpenCL C.
+
+*hexagon*[:_FIRMWARE_][,_KEY_=_VALUE_,...] is an emulated DSP. Its modules are
+linked into the firmware: see *accel-hexagon-link*(1).
 
 *drm*:_PATH_[,_KEY_=_VALUE_,...] is a device behind the kernel's driver, such as
 "drm:/dev/accel/accel0". _PATH_ is absolute. A number in its place counts such

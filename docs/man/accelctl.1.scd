@@ -201,7 +201,7 @@ Options may stand anywhere, also before the command, and *--* ends them. Only
 
 *--require* _CAP_
 	Fail if the device lacks this capability: one that *info* prints, _scratch_,
-	or _large-memory_ (a limit of 8 GiB or more).
+	or _large-memory_ (a buffer of 8 GiB in the device scope).
 
 *--list*
 	Name the cases that would run. It opens no device.

@@ -53,10 +53,11 @@ static uint32_t width_of(const char *type)
 	return accel_dtype_size(shape.dtype);
 }
 
-/* Which NaN a sum gives is up to the processor. Only bf16 has such a case. */
+/* Which NaN comes of narrowing one is up to the processor. */
 static bool is_nan(const char *type, uint64_t bits)
 {
-	return !strcmp(type, "bf16") && (bits & 0x7fff) > 0x7f80;
+	return (!strcmp(type, "bf16") && (bits & 0x7fff) > 0x7f80) ||
+	       (!strcmp(type, "f16") && (bits & 0x7fff) > 0x7c00);
 }
 
 /* More elements than a chunk of halves, and no whole number of vectors. */

@@ -160,8 +160,7 @@ TEST(memory, patterns_in_the_host_scope)
 	check_patterns(ACCEL_SCOPE_HOST);
 }
 
-/* The device marks a word at 0 and at each power of two. If two share memory, one loses its mark.
- */
+/* The device marks a word at 0 and each power of two. If two share memory, one loses its mark. */
 static void check_address_lines(struct fixture *f, accel_scope scope, uint64_t size)
 {
 	accel_buffer *buffer;
@@ -188,6 +187,8 @@ TEST(memory, no_two_addresses_are_one)
 	fixture_open(&f, NULL);
 	info = memory_info(f.device);
 	size = info.limit / 8 < 1024 * MIB ? info.limit / 8 : 1024 * MIB;
+	if (size > info.max_device_buffer)
+		size = info.max_device_buffer;
 	for (accel_scope scope = 0; scope <= ACCEL_SCOPE_HOST; scope++) {
 		if (scope != ACCEL_SCOPE_SCRATCH)
 			check_address_lines(&f, scope, size);

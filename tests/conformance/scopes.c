@@ -193,13 +193,13 @@ TEST(scopes, freed_arenas_go_back_but_the_workspace_waits_for_a_trim)
 	struct fixture f;
 
 	fixture_open(&f, NULL);
-	fixture_need_memory(&f, 200 * MIB);
-	accel_buffer_destroy(create(&f, DESC(.size = 200 * MIB, .scope = ACCEL_SCOPE_DEVICE)));
+	fixture_need_memory(&f, 100 * MIB);
+	accel_buffer_destroy(create(&f, DESC(.size = 100 * MIB, .scope = ACCEL_SCOPE_DEVICE)));
 	CHECK_EQ(memory_info(f.device).reserved, 0);
 	for (int i = 0; i < 3; i++) {
-		accel_buffer_destroy(create(&f, DESC(.size = 200 * MIB, .scope = ACCEL_SCOPE_DEVICE,
+		accel_buffer_destroy(create(&f, DESC(.size = 100 * MIB, .scope = ACCEL_SCOPE_DEVICE,
 						     .flags = ACCEL_BUFFER_WORKSPACE)));
-		CHECK_EQ(memory_info(f.device).reserved, 200 * MIB);
+		CHECK_EQ(memory_info(f.device).reserved, 100 * MIB);
 	}
 	accel_device_trim(f.device);
 	CHECK_EQ(memory_info(f.device).reserved + memory_info(f.device).arena_count, 0);

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* What the port asks of a driver, and what it does when the driver fails. */
+#include "accelctl/shell.h"
 #include "opencl/source.h"
 #include "opencl/strict/layer.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -152,11 +152,9 @@ TEST(driver, the_host_lists_and_uses_a_card_without_loading_its_driver)
 	CHECK_FAILS(accel_device_open("opencl:1x", NULL, &device), ACCEL_INVALID_ARGUMENT, "1x");
 }
 
-TEST_IN_CHILD(driver, with_no_driver_none_is_listed_and_opening_says_what_to_install)
+TEST(driver, with_no_driver_none_is_listed_and_opening_says_what_to_install)
 {
-	accel_device *device;
-
-	CHECK(!setenv("OCL_ICD_VENDORS", test_path(""), 1));
-	CHECK_EQ(count_listed(), 0);
-	CHECK_FAILS(accel_device_open("opencl", NULL, &device), ACCEL_NOT_FOUND, "pocl-opencl-icd");
+	CHECK_RUNS("OCL_ICD_VENDORS=$PWD accelctl list");
+	CHECK(strstr(shell_out, "soft") && !strstr(shell_out, "opencl"));
+	CHECK_EXITS("OCL_ICD_VENDORS=$PWD accelctl -d opencl info", 1, "pocl-opencl-icd");
 }

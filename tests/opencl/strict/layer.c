@@ -143,7 +143,8 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
 		in_group *= group ? group[i] : 1;
 	}
 	REQUIRE(in_group <= STRICT_MAX_GROUP || is_in_clblast(__builtin_return_address(0)));
-	if (mishap_is("crash") && is_doomed(kernel))
+	/* LLVM's handler in PoCL returns, and counts on the fault to come again. */
+	while (mishap_is("crash") && is_doomed(kernel))
 		raise(SIGSEGV);
 	while (mishap_is("hang") && is_doomed(kernel))
 		pause();

@@ -192,7 +192,8 @@ ROUTINE(rms_norm)
 	int exponent = clamp(max((int)(as_uint(largest) >> 23) - 127, (int)n.w), -252, 252);
 	float first = as_float((127 - exponent / 2) << 23);
 	float second = as_float((127 - exponent + exponent / 2) << 23);
-	float root_eps = ldexp(as_float((uint)n.z), clamp((int)n.w - exponent, -100, 100));
+	/* Its square must not vanish, or a row of zeros would be divided by zero. */
+	float root_eps = ldexp(as_float((uint)n.z), clamp((int)n.w - exponent, -60, 100));
 
 	EACH_IN_ROW(i) {
 		float x = A(float)[i] * first * second;
