@@ -82,11 +82,16 @@ def test_clients_at_once_on_two_threads():
 
 @pytest.mark.parametrize(("kind", "offered"), [("f16", True), ("q8_0", False)])
 def test_without_the_module_the_device_does_the_products_that_it_can(kind, offered):
+    # Sums round differently, so a near tie may go either way. The text is therefore given.
+    def best_chances(server):
+        answers = (server.complete(LONG[:size], 1, n_probs=3) for size in range(12, 20))
+        return [chance for answer in answers for _, chance in chances(answer)[0]]
+
     with Server("-fa", "off", device=None, model=model_file(kind)) as server:
-        expected = server.tokens(SHORT, 8)
+        expected = best_chances(server)
     with Server("-fa", "off", model=model_file(kind), GGML_ACCEL_MODULE="none") as server:
         before = server.device()["executed"]
-        assert server.tokens(SHORT, 8) == expected
+        assert best_chances(server) == pytest.approx(expected, abs=0.05)
         products = server.device()["executed"] - before
     # Seven for each layer, and one for the logits.
     assert products > 8 and products % 8 == 0 and products // 8 % 7 == 1 if offered else not products
