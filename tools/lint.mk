@@ -42,9 +42,9 @@ lint-python: $(VENV)/lint/.ready $(VENV)/clients/.ready
 # These are whole builds. In clang's, the compile rule also gives each file to clang-tidy, which so
 # sees the file's real flags and runs again only where something changed.
 LINT_BUILD = --no-print-directory SANITIZE= CFLAGS=-O2 WERROR=-Werror every-object test-programs \
-	XLA_INCLUDE=$(XLA_PINNED) TVM_INCLUDE=$(TVM_PINNED)
+	XLA_INCLUDE=$(XLA_PINNED) TVM_INCLUDE=$(TVM_PINNED) LLAMA_PREFIX='$(LLAMA_PREFIX)'
 
-lint-gcc lint-clang: $(XLA_PINNED)/$(XLA_HEADER) $(TVM_PINNED)/$(TVM_HEADER)
+lint-gcc lint-clang: $(XLA_PINNED)/$(XLA_HEADER) $(TVM_PINNED)/$(TVM_HEADER) $(GGML_STAMP)
 
 lint-gcc:
 	$(Q)$(MAKE) O=$(O)/lint/gcc CC=gcc HEXAGON=no $(LINT_BUILD)
