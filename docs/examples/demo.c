@@ -90,7 +90,7 @@ int main(int argc, char **argv)
 
 	for (int i = 0; i < BUFFER_COUNT; i++)
 		accel_buffer_destroy(buffers[i]);
-	accel_module_unload(module);
+	accel_module_destroy(module);
 	accel_device_close(device);
 	return 0;
 }

@@ -78,7 +78,7 @@ int main(void)
 
 		check(accel_submit_graph(queue, graph, parameters, 2, NULL));
 	}
-	check(accel_wait(accel_queue_fence(queue), 10 * ACCEL_SECOND));
+	check(accel_queue_drain(queue, 10 * ACCEL_SECOND));
 
 	check(accel_graph_get_info(graph, &info));
 	printf("%zu nodes, %zu deep:", info.node_count, info.depth);

@@ -68,5 +68,5 @@ has stored them itself, or when their values do not matter.
 
 # SEE ALSO
 
-*accel_device_open*(3), *accel_device_get_report*(3), *accel_device_inject*(3),
+*accel_device_open*(3), *accel_device_print_report*(3), *accel_device_inject*(3),
 *libaccel*(7)

@@ -56,7 +56,7 @@ count.
 Counting goes on across a restart: a fault without a period happens once, and a
 periodic one keeps its period. No thunk takes the blame for an injected fault, so
 none is refused because of one. Each injected command leaves a line in the log of
-*accel_device_get_report*(3).
+*accel_device_print_report*(3).
 
 # ERRORS
 
@@ -65,4 +65,4 @@ none is refused because of one. Each injected command leaves a line in the log o
 
 # SEE ALSO
 
-*accel_device_open*(3), *accel_device_get_report*(3), *libaccel*(7)
+*accel_device_open*(3), *accel_device_print_report*(3), *libaccel*(7)

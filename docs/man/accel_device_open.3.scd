@@ -11,7 +11,7 @@ accel_device_list - start, stop and describe devices
 #include <accel/accel.h>
 
 accel_status accel_device_open(const char *name,
-        const accel_device_options *options,
+        const accel_device_desc *desc,
         accel_device **device);
 void accel_device_close(accel_device *device);
 accel_status accel_device_get_info(accel_device *device,
@@ -23,7 +23,7 @@ accel_status accel_device_list(size_t index,
 # DESCRIPTION
 
 *accel_device_open*() starts a device. Each open is a fault domain of its own.
-_options_ may be NULL, and a key of the name wins over its field:
+_desc_ may be NULL, and a key of the name wins over its field:
 
 _control_timeout_ns_
 	The longest that opening, or creating an object, waits for the device.
@@ -81,8 +81,6 @@ as the device.
 :  the version that the two sides agreed on
 |  _pid_
 :  of the device's process, which a restart changes; or 0
-|  _status_
-:  ACCEL_OK, or ACCEL_DEVICE_LOST while it waits for a manual restart
 
 *accel_device_list*() gives the _name_ and _description_ of the _index_-th
 device, from 0, without starting it: *soft* first, and then those of the other

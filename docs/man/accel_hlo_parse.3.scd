@@ -68,7 +68,7 @@ count from 1, and columns count characters.
 	dimensions.
 
 *ACCEL_RESOURCE_EXHAUSTED*
-	The text, read or printed, is larger than *ACCEL_HLO_MAX_SIZE* (1 GiB), or
+	The text, read or printed, is larger than *ACCEL_MAX_HLO_SIZE* (1 GiB), or
 	memory ran out.
 
 *ACCEL_NOT_FOUND*

@@ -142,7 +142,7 @@ accel_status *accel_call_fail*(call, status, format, ...)
 
 void *accel_call_log*(call, format, ...)
 	Writes a line to the host's standard error, and to the log that
-	*accel_device_get_report*(3) shows. A newline at its end is optional. Control
+	*accel_device_print_report*(3) shows. A newline at its end is optional. Control
 	characters, and bytes that are not UTF-8, appear as \\xNN.
 
 const accel_attr \**accel_call_attr*(call, dict, name)

@@ -2,7 +2,7 @@ accel_module_load(3)
 
 # NAME
 
-accel_module_load, accel_module_unload, accel_module_target_count,
+accel_module_load, accel_module_destroy, accel_module_target_count,
 accel_module_get_target - load kernels onto a device
 
 # SYNOPSIS
@@ -12,7 +12,7 @@ accel_module_get_target - load kernels onto a device
 
 accel_status accel_module_load(accel_device *device,
         const char *path, accel_module **module);
-void accel_module_unload(accel_module *module);
+void accel_module_destroy(accel_module *module);
 size_t accel_module_target_count(const accel_module *module);
 accel_status accel_module_get_target(const accel_module *module,
         size_t index, accel_target_info *info);
@@ -27,7 +27,7 @@ module has its own scope of target names.
 A module that finds its libraries through $ORIGIN is also loaded once from its
 own path. Replace such a file with *rename*(2), not by writing over it.
 
-*accel_module_unload*() never blocks. The module stays on the device until its
+*accel_module_destroy*() never blocks. The module stays on the device until its
 thunks have gone too. Its code is then unmapped, unless the device's process has
 threads that any module started.
 
@@ -51,9 +51,6 @@ it gave none.
 
 *ACCEL_UNAVAILABLE*
 	The file shrank while it was being read.
-
-*ACCEL_OUT_OF_RANGE*
-	There is no target at _index_.
 
 # SEE ALSO
 

@@ -42,6 +42,9 @@ _fn_, _context_
 _pid_
 	Record that process instead. See *ANOTHER PROCESS*.
 
+_flags_
+	Must be 0.
+
 *accel_profiler_stop*() returns when the profiler has had its last event, and so
 waits for every subscriber. Stopping again does nothing.
 *accel_profiler_destroy*() stops it first.

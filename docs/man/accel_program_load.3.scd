@@ -93,7 +93,7 @@ and a submit as *accel_submit*(3) does, and also with:
 	too many or too few slices, or one is misaligned, or a result overlaps.
 
 *ACCEL_OUT_OF_RANGE*
-	A slice is smaller than its operand, or _index_ is past the last.
+	A slice is smaller than its operand.
 
 *ACCEL_RESOURCE_EXHAUSTED*
 	The module has more than 1,000,000 instructions once its calls are inlined,

@@ -3,7 +3,7 @@ accel_queue_create(3)
 # NAME
 
 accel_queue_create, accel_queue_destroy, accel_queue_clear, accel_queue_fence,
-accel_queue_get_info - work that runs in order
+accel_queue_drain, accel_queue_get_info - work that runs in order
 
 # SYNOPSIS
 
@@ -15,6 +15,8 @@ accel_status accel_queue_create(accel_device *device,
 void accel_queue_destroy(accel_queue *queue);
 void accel_queue_clear(accel_queue *queue);
 accel_fence accel_queue_fence(accel_queue *queue);
+accel_status accel_queue_drain(accel_queue *queue,
+        uint64_t timeout_ns);
 accel_status accel_queue_get_info(accel_queue *queue,
         accel_queue_info *info);
 ```
@@ -50,6 +52,10 @@ share a queue need a lock of their own around the two.
 
 *accel_queue_fence*() gives the fence of the latest submission. Before the
 first, it gives one that has succeeded.
+
+*accel_queue_drain*() is *accel_wait*(3) for that fence. If the work has failed, it
+also clears the queue, so a thread that has a queue to itself needs nothing else
+between requests. The queue must outlast the call.
 
 *accel_queue_get_info*() gives:
 

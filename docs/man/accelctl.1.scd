@@ -57,7 +57,7 @@ accelctl - inspect accelerators and run kernels on them
 	one file for each result. Results start as zeros. A target may have no
 	arguments, or no results. On success nothing is printed, unless *--repeat*,
 	*--summary* or *--json* asks. What a kernel prints goes to standard error.
-	If the device crashes or hangs, so does *accel_device_get_report*(3).
+	If the device crashes or hangs, so does *accel_device_print_report*(3).
 	*-d soft:guard=after* catches a kernel that overruns an operand.
 
 	It also runs a program in XLA's HLO text. See *PROGRAMS*.
@@ -317,7 +317,7 @@ failed. The cases need a writable *TMPDIR*, and no privileges.
 The JUnit file is replaced in one step before each case, so it is always whole.
 Until the run ends it shows the running case as an error. It has the seed, the
 device's name, firmware and capabilities and, for a failure, the text of
-*accel_device_get_report*(3). Past 2000 results it is replaced every 10 s. A pipe or
+*accel_device_print_report*(3). Past 2000 results it is replaced every 10 s. A pipe or
 a terminal gets only the final report.
 
 # JSON

@@ -79,6 +79,9 @@ accel_buffer_create(device,
         ACCEL_DESC(accel_buffer_desc, .size = n), &x);
 ```
 
+A call that takes an _index_ answers *ACCEL_NOT_FOUND* past the last. One with
+"print" in its name makes text that the caller frees with *free*(3).
+
 Timeouts are relative, in nanoseconds. There are *ACCEL_MILLISECOND*,
 *ACCEL_SECOND* and *ACCEL_FOREVER*.
 

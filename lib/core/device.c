@@ -193,7 +193,7 @@ static accel_status greet(accel_device *device)
 	return ACCEL_OK;
 }
 
-static void set_options(accel_device_options *to, const accel_device_options *from)
+static void set_options(accel_device_desc *to, const accel_device_desc *from)
 {
 	*to = *from;
 	to->control_timeout_ns = from->control_timeout_ns ?: DEFAULT_CONTROL_TIMEOUT;
@@ -313,11 +313,11 @@ static void announce(accel_device *device)
 		device->spin_ns, (unsigned long long)device->pools.limit >> 20);
 }
 
-accel_status accel_device_open(const char *name, const accel_device_options *options,
+accel_status accel_device_open(const char *name, const accel_device_desc *desc,
 			       accel_device **device)
 {
 	NO_CANCELLING;
-	accel_device_options known;
+	accel_device_desc known;
 	struct placement placement;
 	struct device_name parsed;
 	accel_device *opened;
@@ -326,8 +326,7 @@ accel_status accel_device_open(const char *name, const accel_device_options *opt
 	if (!device)
 		return fail_null("device");
 	*device = NULL;
-	status = DESC_READ(accel_device_options, &known, options)
-			 ?: name_parse(name, &known, &parsed);
+	status = DESC_READ(accel_device_desc, &known, desc) ?: name_parse(name, &known, &parsed);
 	if (status)
 		return status;
 	status = name_resolve(&parsed) ?: placement_init(&placement, parsed.numa);
@@ -374,8 +373,6 @@ accel_status accel_device_get_info(accel_device *device, accel_device_info *info
 			  .io = device->use_ring ? "io_uring" : "syscalls",
 			  .io_reason = device->io_reason,
 			  .capabilities = device->greeting.hello.capabilities,
-
 			  .spin_ns = device->spin_ns, .protocol = device->greeting.hello.protocol,
-			  .threads = device->greeting.hello.threads, .pid = device->transport->pid,
-			  .status = atomic_load(&device->state));
+			  .threads = device->greeting.hello.threads, .pid = device->transport->pid);
 }

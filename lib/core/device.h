@@ -40,7 +40,7 @@ struct accel_device {
 	int ring_error;
 	uint32_t spin_ns;
 	const char *io_reason;
-	accel_device_options options;
+	accel_device_desc options;
 	struct transport *transport;
 	struct device_name name;
 	struct accel_reply greeting;

@@ -207,8 +207,7 @@ static accel_status parse_kind(const char *kind, struct device_name *name)
 	return fail(ACCEL_NOT_FOUND, "there is no such device; the nearest is '%s'", guess.best);
 }
 
-static accel_status read_options(const accel_device_options *options,
-				 struct placement_request *numa)
+static accel_status read_options(const accel_device_desc *options, struct placement_request *numa)
 {
 	if (options->flags & ~(uint32_t)(ACCEL_DEVICE_MANUAL_RESTART | ACCEL_DEVICE_LOSE_WRITABLE))
 		return fail(ACCEL_INVALID_ARGUMENT, "unknown device flags %#x", options->flags);
@@ -236,7 +235,7 @@ static accel_status read_options(const accel_device_options *options,
 /* Someone at a debugger may hold the device up for any time, and wants it left as it is. */
 static void allow_for_debugger(struct device_name *name)
 {
-	accel_device_options *options = &name->options;
+	accel_device_desc *options = &name->options;
 
 	name->aids |= ACCEL_HELLO_DEBUG;
 	options->watchdog_ns = ACCEL_FOREVER;
@@ -245,7 +244,7 @@ static void allow_for_debugger(struct device_name *name)
 	options->close_timeout_ns = options->close_timeout_ns ?: ACCEL_FOREVER;
 }
 
-accel_status name_parse(const char *text, const accel_device_options *options,
+accel_status name_parse(const char *text, const accel_device_desc *options,
 			struct device_name *name)
 {
 	bool from_environment = !text || !text[0];

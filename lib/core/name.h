@@ -25,14 +25,14 @@ struct device_name {
 	uint32_t threads; /* 0: unset */
 	uint32_t spin_us;
 	bool discrete;
-	uint32_t aids;		      /* ACCEL_HELLO_DEBUG and ACCEL_HELLO_GUARDS */
-	accel_device_options options; /* the caller's, as the keys change them */
+	uint32_t aids;		   /* ACCEL_HELLO_DEBUG and ACCEL_HELLO_GUARDS */
+	accel_device_desc options; /* the caller's, as the keys change them */
 	struct placement_request numa;
 	struct accel_injection injections[ACCEL_INJECT_KINDS];
 };
 
 /* NULL or "" is the default device.  */
-accel_status name_parse(const char *text, const accel_device_options *options,
+accel_status name_parse(const char *text, const accel_device_desc *options,
 			struct device_name *name);
 
 /* Asks the system for the path and the NUMA node that the name leaves out, if its kind has any. */

@@ -247,6 +247,18 @@ void accel_queue_clear(accel_queue *queue)
 	pthread_mutex_unlock(&queue->submit.lock);
 }
 
+accel_status accel_queue_drain(accel_queue *queue, uint64_t timeout_ns)
+{
+	accel_status status;
+
+	if (!queue)
+		return fail_null("queue");
+	status = accel_wait(accel_queue_fence(queue), timeout_ns);
+	if (status && status != ACCEL_DEADLINE_EXCEEDED && status != ACCEL_INTERRUPTED)
+		accel_queue_clear(queue);
+	return status;
+}
+
 accel_status accel_queue_get_info(accel_queue *queue, accel_queue_info *info)
 {
 	const struct accel_ring_header *header;

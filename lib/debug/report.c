@@ -198,24 +198,29 @@ static bool print_report(FILE *out, accel_device *device)
 	return whole && !ferror(out);
 }
 
-accel_status accel_device_get_report(accel_device *device, char **text)
+accel_status accel_device_print_report(accel_device *device, char **text, size_t *size)
 {
 	NO_CANCELLING;
-	size_t size;
+	size_t length;
 	FILE *out;
 	bool whole;
 
+	if (size)
+		*size = 0;
 	if (!text)
 		return fail_null("text");
 	*text = NULL;
 	if (!device || device_inherited(device))
 		return device_refuse(device);
-	out = open_memstream(text, &size);
+	out = open_memstream(text, &length);
 	if (!out)
 		return fail_no_memory();
 	whole = print_report(out, device);
-	if (!fclose(out) && whole && *text)
+	if (!fclose(out) && whole && *text) {
+		if (size)
+			*size = length;
 		return ACCEL_OK;
+	}
 	free(*text);
 	*text = NULL;
 	return fail_no_memory();

@@ -225,7 +225,7 @@ bool visit_await(const struct visit *visit, uint64_t deadline)
 
 static void tame_device(const struct visit *visit, accel_device_stats *device)
 {
-	if (visit->nested || device->device_pid < 0 || device->device_pid > INT32_MAX)
+	if (visit->nested || device->device_pid < 0)
 		device->device_pid = 0;
 	END_TEXT(device->command);
 	END_TEXT(device->name);

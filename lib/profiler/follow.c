@@ -150,10 +150,9 @@ accel_status follow_start(accel_profiler *profiler)
 	struct visit visit;
 	pthread_t thread;
 
-	if (profiler->desc.pid < 0 || profiler->desc.pid > INT32_MAX)
-		return fail(ACCEL_INVALID_ARGUMENT, "%lld is not a pid",
-			    (long long)profiler->desc.pid);
-	status = visit_begin(&visit, (int32_t)profiler->desc.pid);
+	if (profiler->desc.pid < 0)
+		return fail(ACCEL_INVALID_ARGUMENT, "%d is not a pid", profiler->desc.pid);
+	status = visit_begin(&visit, profiler->desc.pid);
 	if (status)
 		return status;
 	follower = malloc(sizeof(*follower));

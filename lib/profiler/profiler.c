@@ -46,6 +46,9 @@ accel_status accel_profiler_start(const accel_profiler_desc *desc, accel_profile
 	made->generation = fork_watch();
 	status = DESC_READ(accel_profiler_desc, &made->desc, desc);
 	made->desc.max_events = made->desc.max_events ?: DEFAULT_MAX_EVENTS;
+	if (!status && made->desc.flags)
+		status = fail(ACCEL_INVALID_ARGUMENT, "unknown profiler flags %#x",
+			      made->desc.flags);
 	if (!status)
 		status = made->desc.pid ? follow_start(made) : collector_start(made);
 	if (status)

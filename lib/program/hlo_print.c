@@ -17,10 +17,10 @@ static void put(struct printer *out, const char *text)
 
 	if (!size)
 		return;
-	if (out->text.count + size > ACCEL_HLO_MAX_SIZE) {
+	if (out->text.count + size > ACCEL_MAX_HLO_SIZE) {
 		out->status = fail(ACCEL_RESOURCE_EXHAUSTED,
 				   "the printed text is too large; the limit is %d MiB",
-				   (int)(ACCEL_HLO_MAX_SIZE >> 20));
+				   (int)(ACCEL_MAX_HLO_SIZE >> 20));
 	} else if (!array_reserve(&out->text, size + 1)) {
 		out->status = fail_no_memory();
 	} else {

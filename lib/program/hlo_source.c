@@ -65,9 +65,9 @@ static accel_status clean(const char *in, size_t size, char *out)
 accel_status hlo_decode(const void *bytes, size_t size, char **text)
 {
 	*text = NULL;
-	if (size > ACCEL_HLO_MAX_SIZE)
+	if (size > ACCEL_MAX_HLO_SIZE)
 		return fail(ACCEL_RESOURCE_EXHAUSTED, "the text is too large; the limit is %d MiB",
-			    (int)(ACCEL_HLO_MAX_SIZE >> 20));
+			    (int)(ACCEL_MAX_HLO_SIZE >> 20));
 	if (starts_with(bytes, size, "ML\xefR", 4))
 		return fail(
 			ACCEL_INVALID_ARGUMENT,

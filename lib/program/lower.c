@@ -202,10 +202,10 @@ static accel_status add_operands(const struct instr_site *site, struct leaves *o
 {
 	accel_status status = leaves_add(site, operands, value, shape);
 
-	if (operands->count > ACCEL_PROGRAM_MAX_OPERANDS)
+	if (operands->count > ACCEL_MAX_PROGRAM_OPERANDS)
 		return hlo_fail(site->instr, ACCEL_RESOURCE_EXHAUSTED,
 				"a program has at most %d arrays in its parameters and its result",
-				ACCEL_PROGRAM_MAX_OPERANDS);
+				ACCEL_MAX_PROGRAM_OPERANDS);
 	return status;
 }
 

@@ -53,8 +53,8 @@ static size_t weigh(const struct hlo_computation *computation, const size_t *wei
 		weight += shape_weight(instr->shape);
 		for (size_t j = 0; j < instr->callee_count; j++)
 			weight += weights[instr->callees[j]->index];
-		if (weight > ACCEL_PROGRAM_MAX_INSTRUCTIONS)
-			return ACCEL_PROGRAM_MAX_INSTRUCTIONS + 1;
+		if (weight > ACCEL_MAX_PROGRAM_INSTRUCTIONS)
+			return ACCEL_MAX_PROGRAM_INSTRUCTIONS + 1;
 	}
 	return weight;
 }
@@ -65,10 +65,10 @@ static accel_status check_size(const accel_hlo *hlo)
 	size_t *weights;
 	size_t weight;
 
-	if (hlo->entry->depth > ACCEL_PROGRAM_MAX_CALL_DEPTH)
+	if (hlo->entry->depth > ACCEL_MAX_PROGRAM_CALL_DEPTH)
 		return fail(ACCEL_RESOURCE_EXHAUSTED,
 			    "the program's calls nest %zu deep, and the limit is %d",
-			    hlo->entry->depth, ACCEL_PROGRAM_MAX_CALL_DEPTH);
+			    hlo->entry->depth, ACCEL_MAX_PROGRAM_CALL_DEPTH);
 	weights = calloc(hlo->count, sizeof(*weights));
 	if (!weights)
 		return fail_no_memory();
@@ -76,11 +76,11 @@ static accel_status check_size(const accel_hlo *hlo)
 		weights[i] = weigh(hlo->computations[i], weights);
 	weight = weights[hlo->entry->index];
 	free(weights);
-	if (weight > ACCEL_PROGRAM_MAX_INSTRUCTIONS)
+	if (weight > ACCEL_MAX_PROGRAM_INSTRUCTIONS)
 		return fail(
 			ACCEL_RESOURCE_EXHAUSTED,
 			"with its calls inlined, the program is above the limit of %d instructions",
-			ACCEL_PROGRAM_MAX_INSTRUCTIONS);
+			ACCEL_MAX_PROGRAM_INSTRUCTIONS);
 	return ACCEL_OK;
 }
 
@@ -184,8 +184,7 @@ accel_status accel_program_get_operand(const accel_program *program, size_t inde
 	if (!program)
 		return fail_null("program");
 	if (index >= program_operand_count(program))
-		return fail(ACCEL_OUT_OF_RANGE,
-			    "the program has %zu operands, so none is number %zu",
+		return fail(ACCEL_NOT_FOUND, "the program has %zu operands, so none is number %zu",
 			    program_operand_count(program), index);
 	form = program->operands[index];
 	return DESC_WRITE(accel_program_operand, operand, .shape = &form->shape,

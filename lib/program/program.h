@@ -27,7 +27,7 @@ struct accel_program {
 	struct usage usage;
 	struct hlo_pool *pool; /* holds the forms and the host calls */
 	accel_program_info info;
-	const struct form *operands[ACCEL_PROGRAM_MAX_OPERANDS];
+	const struct form *operands[ACCEL_MAX_PROGRAM_OPERANDS];
 
 	/* Its parameters are the operands, and then each workspace that is not empty. */
 	accel_graph *graph;

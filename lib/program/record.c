@@ -66,7 +66,7 @@ accel_status record_host_call(struct loader *loader, struct routine *routine,
 struct recorder {
 	accel_program *program;
 	const struct routine *routine;
-	accel_buffer *memories[IN_OPERAND + ACCEL_PROGRAM_MAX_OPERANDS];
+	accel_buffer *memories[IN_OPERAND + ACCEL_MAX_PROGRAM_OPERANDS];
 };
 
 static accel_slice slice_of(const struct recorder *r, const struct op *op, size_t i)

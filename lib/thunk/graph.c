@@ -138,9 +138,9 @@ accel_status accel_graph_add_parameter(accel_graph *graph, uint64_t size, accel_
 
 static accel_status append_node(accel_graph *graph, const struct work *work)
 {
-	if (graph->nodes.count == ACCEL_MAX_NODES)
+	if (graph->nodes.count == ACCEL_MAX_GRAPH_NODES)
 		return fail(ACCEL_RESOURCE_EXHAUSTED, "a graph has at most %d nodes",
-			    ACCEL_MAX_NODES);
+			    ACCEL_MAX_GRAPH_NODES);
 	if (!array_reserve(&graph->nodes, 1) || !array_reserve(&graph->uses, work->slice_count) ||
 	    !array_reserve(&graph->tails, work->tail_count))
 		return fail_no_memory();

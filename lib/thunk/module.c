@@ -234,7 +234,7 @@ accel_status accel_module_load(accel_device *device, const char *path, accel_mod
 	return path ? load(device, path, module) : module_hold(device, NULL, module);
 }
 
-void accel_module_unload(accel_module *module)
+void accel_module_destroy(accel_module *module)
 {
 	accel_device *device = module ? module->object.device : NULL;
 
@@ -256,8 +256,7 @@ accel_status accel_module_get_target(const accel_module *module, size_t index,
 	if (!module)
 		return fail_null("module");
 	if (index >= module->target_count)
-		return fail(ACCEL_OUT_OF_RANGE,
-			    "module '%s' has %zu targets, so none is number %zu", module->path,
-			    module->target_count, index);
+		return fail(ACCEL_NOT_FOUND, "module '%s' has %zu targets, so none is number %zu",
+			    module->path, module->target_count, index);
 	return desc_write(info, &module->targets[index], sizeof(*info), "accel_target_info");
 }

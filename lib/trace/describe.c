@@ -45,7 +45,7 @@ const char *describe_group(uint32_t group, char title[static TITLE_SIZE])
 }
 
 /* To be freed. NULL if the thread has gone. */
-static char *thread_name(int64_t pid, uint32_t thread)
+static char *thread_name(int32_t pid, uint32_t thread)
 {
 	char folder[64];
 	char *name;
@@ -54,7 +54,7 @@ static char *thread_name(int64_t pid, uint32_t thread)
 	if (pid == getpid())
 		snprintf(folder, sizeof(folder), "/proc/self/task/%" PRIu32, thread);
 	else
-		snprintf(folder, sizeof(folder), "/proc/%" PRId64 "/task/%" PRIu32, pid, thread);
+		snprintf(folder, sizeof(folder), "/proc/%" PRId32 "/task/%" PRIu32, pid, thread);
 	name = sysfile_read(folder, "comm");
 	if (name && *name)
 		name[strlen(name) - 1] = '\0';
@@ -66,7 +66,7 @@ const char *describe_row(const struct timeline *timeline, const struct row *row,
 			 char title[static TITLE_SIZE])
 {
 	const struct span *span = row->spans;
-	int64_t pid = timeline->recording.info.pid;
+	int32_t pid = timeline->recording.info.pid;
 	char *name = span->group || span->level ? NULL : thread_name(pid, span->owner);
 	int used = snprintf(title, TITLE_SIZE, "%s %" PRIu32, span->group ? "queue" : "thread",
 			    span->owner);

@@ -58,7 +58,7 @@ static void there_and_back(const struct blocks *b, const char *name, const char 
 
 static double gbps_when_done(accel_queue *queue, uint64_t start, accel_status status)
 {
-	must_work(status ?: accel_wait(accel_queue_fence(queue), ACCEL_FOREVER));
+	must_work(status ?: accel_queue_drain(queue, ACCEL_FOREVER));
 	return gbps_since(start);
 }
 

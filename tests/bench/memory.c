@@ -36,7 +36,7 @@ static void rig_close(struct rig rig)
 
 static void finish(struct rig rig)
 {
-	must_work(accel_wait(accel_queue_fence(rig.queue), ACCEL_FOREVER));
+	must_work(accel_queue_drain(rig.queue, ACCEL_FOREVER));
 }
 
 /* Faulted in. */

@@ -111,7 +111,7 @@ void bench_opencl(void)
 
 	accel_buffer_destroy(c.buffer);
 	accel_thunk_destroy(c.thunk);
-	accel_module_unload(c.module);
+	accel_module_destroy(c.module);
 	accel_queue_destroy(c.queue);
 	accel_device_close(c.device);
 	pocl_close(c.pocl);

@@ -130,7 +130,7 @@ void bench_recovery(void)
 	accel_buffer_destroy(s.buffers[1]);
 	accel_thunk_destroy(s.crash);
 	accel_thunk_destroy(s.read);
-	accel_module_unload(s.module);
+	accel_module_destroy(s.module);
 	accel_queue_destroy(s.queue);
 	accel_device_close(s.device);
 }

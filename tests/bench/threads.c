@@ -32,7 +32,7 @@ static void *client_main(void *arg)
 			must_work(accel_wait(fence, 30 * ACCEL_SECOND));
 		calls++;
 	}
-	must_work(accel_wait(accel_queue_fence(client->queue), 30 * ACCEL_SECOND));
+	must_work(accel_queue_drain(client->queue, 30 * ACCEL_SECOND));
 	client->calls = calls;
 	return NULL;
 }

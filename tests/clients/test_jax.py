@@ -122,7 +122,7 @@ def test_a_call_that_has_worked_can_fail_and_work_again():
         add = jax.jit(builtin(device, "add"))
         add(X, X).block_until_ready()
         os.kill(device.info().pid, signal.SIGKILL)
-        eventually(lambda: device.info().status == "DEVICE_LOST")
+        eventually(lambda: device.info().state == "down")
         with pytest.raises((JaxRuntimeError, ValueError), match="UNAVAILABLE"):
             add(X, X).block_until_ready()
         device.restart()

@@ -17,7 +17,6 @@ TEST(device, is_listed_and_describes_itself)
 	info = device_info(f.device);
 	CHECK(info.name[0] && info.description[0] && info.firmware[0]);
 	CHECK(info.threads >= 1 && info.protocol == 1);
-	CHECK_EQ(info.status, ACCEL_OK);
 	CHECK_EQ(!strcmp(info.io, "io_uring"), !info.io_reason[0]);
 	fixture_close(&f);
 }
@@ -97,7 +96,7 @@ TEST(device, refuses_null_everywhere)
 	accel_queue_clear(NULL);
 	accel_queue_destroy(NULL);
 	accel_thunk_destroy(NULL);
-	accel_module_unload(NULL);
+	accel_module_destroy(NULL);
 	accel_buffer_destroy(NULL);
 	accel_device_close(NULL);
 	fixture_close(&f);

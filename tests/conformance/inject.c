@@ -26,7 +26,7 @@ TEST(inject, a_failed_command_costs_only_what_follows_it_on_its_queue)
 	CHECK_FAILS(accel_wait(fences[1], 0), ACCEL_INTERNAL, "inject");
 	CHECK_OK(accel_wait(fences[0], 0));
 	CHECK_EQ(VALUES(count)[0], 2);
-	CHECK_OK(accel_device_get_report(f.device, &report));
+	CHECK_OK(accel_device_print_report(f.device, &report, NULL));
 	CHECK_CONTAINS(report, "command 2: injected");
 	free(report);
 	fixture_close(&f);

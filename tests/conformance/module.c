@@ -51,7 +51,7 @@ TEST(module, lists_its_targets)
 	CHECK_OK(accel_module_get_target(f.module, accel_module_target_count(f.module) - 1, &info));
 	CHECK(!strcmp(info.name, "scratch"));
 	CHECK_FAILS(accel_module_get_target(f.module, accel_module_target_count(f.module), &info),
-		    ACCEL_OUT_OF_RANGE, "probe.so");
+		    ACCEL_NOT_FOUND, "probe.so");
 	fixture_close(&f);
 }
 
@@ -64,7 +64,7 @@ TEST(module, scopes_its_names)
 	CHECK_FAILS(fixture_try_thunk(&f, "noop", "", NULL, &thunk), ACCEL_NOT_FOUND, "probe.so");
 	CHECK_FAILS(fixture_try_thunk(&f, "Incremnet", "", NULL, &thunk), ACCEL_NOT_FOUND,
 		    "no target 'Incremnet'; the nearest is 'increment'");
-	accel_module_unload(f.module);
+	accel_module_destroy(f.module);
 	f.module = NULL;
 	CHECK_FAILS(fixture_try_thunk(&f, "increment", "", NULL, &thunk), ACCEL_NOT_FOUND,
 		    "no built-in target");
@@ -91,13 +91,13 @@ TEST(module, an_edited_file_gives_new_code_and_old_thunks_keep_the_old)
 		copy_file(versions[i % 2], path, SIZE_MAX);
 		CHECK_OK(accel_module_load(f.device, path, &f.module));
 		thunks[i] = fixture_thunk(&f, "increment", "-> s64[]", NULL);
-		accel_module_unload(f.module);
+		accel_module_destroy(f.module);
 	}
 	f.module = NULL;
 	CHECK(!unlink(path));
 	for (int i = 0; i < 4; i++)
 		CHECK_EQ(step_of(&f, thunks[i]), i % 2 ? 100 : 1);
-	accel_module_unload(step);
+	accel_module_destroy(step);
 	fixture_close(&f);
 }
 
@@ -109,8 +109,8 @@ TEST(module, code_that_the_loader_keeps_is_not_mistaken_for_the_next)
 	fixture_open(&f, NULL);
 	step = supply_step(&f);
 	fixture_load(&f, MODULE_PATH("other"));
-	accel_module_unload(f.module);
-	accel_module_unload(step);
+	accel_module_destroy(f.module);
+	accel_module_destroy(step);
 	CHECK_OK(accel_module_load(f.device, MODULE_PATH("probe"), &f.module));
 	CHECK_EQ(step_of(&f, fixture_thunk(&f, "increment", "-> s64[]", NULL)), 1);
 	fixture_close(&f);
@@ -150,7 +150,7 @@ TEST(module, bad_files_are_refused_and_the_device_lives)
 	CHECK_OK(accel_module_load(f.device, MODULE_PATH("step"), &f.module));
 	CHECK_FAILS(fixture_try_thunk(&f, "step_sise", "", NULL, &thunk), ACCEL_NOT_FOUND,
 		    "the nearest is 'step_size'");
-	accel_module_unload(f.module);
+	accel_module_destroy(f.module);
 	CHECK_OK(accel_module_load(f.device, MODULE_PATH("hidden"), &f.module));
 	CHECK_FAILS(fixture_try_thunk(&f, "hidden", "", NULL, &thunk), ACCEL_NOT_FOUND,
 		    "lacks ACCEL_MODULE() and exports no function");

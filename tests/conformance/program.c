@@ -56,7 +56,7 @@ TEST(program, describes_its_flattened_operands)
 		CHECK(!strcmp(text, want[i]));
 		CHECK_EQ(operand.size, sizes[i]);
 	}
-	CHECK_FAILS(accel_program_get_operand(program, 5, &operand), ACCEL_OUT_OF_RANGE, "has 5");
+	CHECK_FAILS(accel_program_get_operand(program, 5, &operand), ACCEL_NOT_FOUND, "has 5");
 	accel_program_destroy(program);
 	fixture_close(&f);
 }

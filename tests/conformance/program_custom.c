@@ -37,8 +37,8 @@ TEST(program, a_target_comes_from_the_first_module_that_has_it)
 	CHECK_FAILS(accel_program_load(f.device, &desc, &program), ACCEL_INVALID_ARGUMENT,
 		    "3:1: a: kernel 'gate': unknown attribute 'n'");
 	accel_hlo_destroy(hlo);
-	accel_module_unload(modules[0]);
-	accel_module_unload(modules[1]);
+	accel_module_destroy(modules[0]);
+	accel_module_destroy(modules[1]);
 	fixture_close(&f);
 }
 

@@ -118,8 +118,8 @@ static char *tower(int height, int calls)
 
 TEST(program, calls_have_limits)
 {
-	char *texts[] = { tower(ACCEL_PROGRAM_MAX_CALL_DEPTH, 1),
-			  tower(ACCEL_PROGRAM_MAX_CALL_DEPTH + 1, 1), tower(100, 2) };
+	char *texts[] = { tower(ACCEL_MAX_PROGRAM_CALL_DEPTH, 1),
+			  tower(ACCEL_MAX_PROGRAM_CALL_DEPTH + 1, 1), tower(100, 2) };
 	struct fixture f;
 	int32_t x = 21;
 
@@ -150,8 +150,8 @@ static char *wide(int parameters)
 
 TEST(program, operands_and_sizes_have_limits)
 {
-	char *texts[] = { wide(ACCEL_PROGRAM_MAX_OPERANDS - 1), wide(ACCEL_PROGRAM_MAX_OPERANDS) };
-	void *data[ACCEL_PROGRAM_MAX_OPERANDS];
+	char *texts[] = { wide(ACCEL_MAX_PROGRAM_OPERANDS - 1), wide(ACCEL_MAX_PROGRAM_OPERANDS) };
+	void *data[ACCEL_MAX_PROGRAM_OPERANDS];
 	struct fixture f;
 	int32_t x = 1;
 
@@ -159,7 +159,7 @@ TEST(program, operands_and_sizes_have_limits)
 	for (size_t i = 0; i < ARRAY_SIZE(data); i++)
 		data[i] = &x;
 	program_once(&f, texts[0], data);
-	CHECK_EQ(x, ACCEL_PROGRAM_MAX_OPERANDS - 1);
+	CHECK_EQ(x, ACCEL_MAX_PROGRAM_OPERANDS - 1);
 	CHECK_NOT_LOADED(&f, texts[1], ACCEL_RESOURCE_EXHAUSTED, "at most 254 arrays");
 	/* Such a device refuses the first array, before the sum is reached. */
 	bool narrow = device_info(f.device).capabilities & ACCEL_CAP_ADDRESS_WINDOW;

@@ -50,7 +50,7 @@ accel_status program_run(struct fixture *f, accel_program *program, void *const 
 {
 	accel_program_info info = program_info(program);
 	size_t count = info.parameter_count + info.result_count;
-	accel_slice slices[ACCEL_PROGRAM_MAX_OPERANDS];
+	accel_slice slices[ACCEL_MAX_PROGRAM_OPERANDS];
 	accel_status status;
 	accel_fence fence;
 

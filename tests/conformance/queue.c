@@ -146,6 +146,26 @@ TEST(queue, a_failure_aborts_what_follows_until_it_is_cleared)
 	fixture_close(&c.f);
 }
 
+TEST(queue, draining_clears_a_failure_but_a_timeout_does_not)
+{
+	struct counting c;
+	struct hold hold;
+
+	start(&c, NULL);
+	CHECK_OK(accel_queue_drain(c.f.queue, 0));
+	hold = hold_queue(&c.f, c.f.queue);
+	CHECK_OK(counter_fail(&c.counter, c.f.queue, NULL));
+	CHECK_EQ(accel_queue_drain(c.f.queue, 0), ACCEL_DEADLINE_EXCEEDED);
+	CHECK_OK(increment(&c, NULL));
+	hold_release(hold);
+	CHECK_FAILS(accel_queue_drain(c.f.queue, PATIENCE), ACCEL_ABORTED, FAILURE_TEXT);
+	CHECK_OK(increment(&c, NULL));
+	CHECK_OK(accel_queue_drain(c.f.queue, PATIENCE));
+	CHECK_EQ(VALUES(c.count)[0], 1);
+	CHECK_FAILS(accel_queue_drain(NULL, 0), ACCEL_INVALID_ARGUMENT, "queue");
+	fixture_close(&c.f);
+}
+
 TEST(queue, random_failures_match_a_model)
 {
 	enum {

@@ -157,7 +157,7 @@ TEST(threads, create_and_release_objects_at_once)
 		jobs[i] = (struct job){ &f, .seed = (unsigned)test_random(), .rounds = 60 };
 	run_all(jobs, ARRAY_SIZE(jobs), churn_main);
 	EVENTUALLY(memory_info(f.device).used == 0);
-	CHECK_EQ(device_info(f.device).status, ACCEL_OK);
+	CHECK_EQ(health_of(f.device).faults, 0);
 	fixture_close(&f);
 }
 

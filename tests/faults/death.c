@@ -63,7 +63,7 @@ TEST(death, is_explained)
 			    ACCEL_DEVICE_LOST, cases[i][1]);
 		CHECK(is_gone(pid));
 		CHECK_EQ(device_info(f.device).pid, 0);
-		CHECK_EQ(device_info(f.device).status, ACCEL_DEVICE_LOST);
+		CHECK_EQ(health_of(f.device).state, ACCEL_HEALTH_DOWN);
 		CHECK_FAILS(accel_buffer_create(f.device, ACCEL_DESC(accel_buffer_desc), &buffer),
 			    ACCEL_DEVICE_LOST, cases[i][1]);
 		fixture_close(&f);
@@ -131,8 +131,7 @@ TEST(death, is_seen_although_a_child_holds_the_socket)
 
 TEST(death, closing_a_hung_device_cancels_its_work)
 {
-	accel_device_options options = { sizeof(options),
-					 .close_timeout_ns = 20 * ACCEL_MILLISECOND };
+	accel_device_desc options = { sizeof(options), .close_timeout_ns = 20 * ACCEL_MILLISECOND };
 	struct waiter waiters[WAITERS];
 	struct fixture f = { 0 };
 	pid_t pid;
@@ -156,7 +155,7 @@ TEST(death, closing_a_hung_device_cancels_its_work)
 
 TEST(death, a_stopped_device_times_requests_out_and_then_catches_up)
 {
-	accel_device_options options = { sizeof(options), .control_timeout_ns = ACCEL_SECOND };
+	accel_device_desc options = { sizeof(options), .control_timeout_ns = ACCEL_SECOND };
 	struct fixture f = { 0 };
 	accel_buffer *count;
 	accel_thunk *thunk;
@@ -288,7 +287,7 @@ static void note_slowly(void *context, accel_status status, const char *message)
 
 TEST(death, closing_waits_for_the_callbacks_of_the_work_that_it_cancels)
 {
-	accel_device_options options = { sizeof(options), .close_timeout_ns = ACCEL_MILLISECOND };
+	accel_device_desc options = { sizeof(options), .close_timeout_ns = ACCEL_MILLISECOND };
 	static _Atomic accel_status notified;
 	struct fixture f = { 0 };
 	accel_fence fence;

@@ -111,7 +111,7 @@ static uint64_t size_of_core(void)
 
 TEST_IN_CHILD(debug, a_core_is_whole_and_has_no_arena)
 {
-	accel_device_options options = { sizeof(options), .close_timeout_ns = 1 };
+	accel_device_desc options = { sizeof(options), .close_timeout_ns = 1 };
 	struct fixture f = { 0 };
 	accel_slice weights;
 	pid_t pid;

@@ -107,7 +107,7 @@ static int raises_next_time(void)
 
 static void *interrupt_each_call(void *unused)
 {
-	accel_device_options options = { sizeof(options), .close_timeout_ns = ACCEL_FOREVER };
+	accel_device_desc options = { sizeof(options), .close_timeout_ns = ACCEL_FOREVER };
 	accel_thunk *thunk;
 	size_t index;
 

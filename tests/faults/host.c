@@ -81,7 +81,7 @@ static void aim(struct sniper *sniper, accel_queue *queue, int signal, uint64_t 
 
 static void *interrupt_each_call(void *unused)
 {
-	accel_device_options options = { sizeof(options), .close_timeout_ns = ACCEL_FOREVER };
+	accel_device_desc options = { sizeof(options), .close_timeout_ns = ACCEL_FOREVER };
 	struct sniper sniper = { 0 };
 	struct fixture f = { 0 };
 	accel_thunk *thunk;
@@ -266,7 +266,7 @@ enum ending {
 
 static void own_and_end(enum ending ending, int report)
 {
-	accel_device_options options = { sizeof(options), .close_timeout_ns = ACCEL_MILLISECOND };
+	accel_device_desc options = { sizeof(options), .close_timeout_ns = ACCEL_MILLISECOND };
 	pid_t pid;
 
 	parent = (struct fixture){ 0 };

@@ -233,7 +233,7 @@ TEST(kills, a_device_that_scribbles_on_all_it_shares_cannot_harm_the_host)
 		accel_submit_write(f.queue, WHOLE(own), VALUES(noise), NULL);
 		accel_submit(f.queue, thunk, BUFFERS(own, y), NULL);
 		accel_wait(accel_queue_fence(f.queue), 10 * ACCEL_MILLISECOND);
-		CHECK_OK(accel_device_get_report(f.device, &report));
+		CHECK_OK(accel_device_print_report(f.device, &report, NULL));
 		free(report);
 
 		CHECK_OK(accel_device_restart(f.device));
@@ -243,6 +243,6 @@ TEST(kills, a_device_that_scribbles_on_all_it_shares_cannot_harm_the_host)
 		CHECK_EQ(VALUES(y)[1], 2 * i);
 	}
 	accel_profiler_destroy(profiler);
-	accel_module_unload(fragile);
+	accel_module_destroy(fragile);
 	fixture_close(&f);
 }

@@ -6,7 +6,7 @@ static void run_and_unload(struct fixture *f, const char *target)
 {
 	CHECK_OK(fixture_run(f, fixture_thunk(f, target, "", NULL), NULL, 0));
 	accel_thunk_destroy(f->thunks[--f->thunk_count]);
-	accel_module_unload(f->module);
+	accel_module_destroy(f->module);
 	f->module = NULL;
 }
 
@@ -41,7 +41,7 @@ TEST(modules, a_constructor_does_not_change_the_arithmetic_of_others)
 	struct fixture f;
 
 	fixture_open(&f, MODULE_PATH("untidy"));
-	accel_module_unload(f.module);
+	accel_module_destroy(f.module);
 	f.module = NULL;
 	one = fixture_buffer(&f, &(float){ 1 }, sizeof(float));
 
@@ -51,7 +51,7 @@ TEST(modules, a_constructor_does_not_change_the_arithmetic_of_others)
 	CHECK_OK(accel_module_load(f.device, MODULE_PATH("probe"), &f.module));
 	struct gate gate = gate_close(&f, first, "gate");
 
-	accel_module_unload(f.module);
+	accel_module_destroy(f.module);
 	f.module = NULL;
 	CHECK_OK(accel_queue_create(f.device, NULL, &f.queue));
 	CHECK_OK(fixture_run(

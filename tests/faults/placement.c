@@ -77,8 +77,8 @@ TEST(numa, the_name_wins_over_the_options)
 {
 	struct fixture f;
 	int node = open_on_last_node(&f, "soft:numa=%d");
-	accel_device_options options = { sizeof(options), .numa_policy = ACCEL_NUMA_NODE,
-					 .numa_node = node, .numa_flags = ACCEL_NUMA_STRICT };
+	accel_device_desc options = { sizeof(options), .numa_policy = ACCEL_NUMA_NODE,
+				      .numa_node = node, .numa_flags = ACCEL_NUMA_STRICT };
 	accel_placement placement;
 	accel_device *device;
 
@@ -106,13 +106,13 @@ TEST(numa, bad_requests_are_refused)
 		{ "soft:numa_mode=1", "preferred or strict" },
 	};
 	static const struct {
-		accel_device_options options;
+		accel_device_desc options;
 		const char *message;
 	} wrong[] = {
-		{ { sizeof(accel_device_options), .numa_policy = 4 }, "numa_policy 4" },
-		{ { sizeof(accel_device_options), .numa_flags = 2 }, "numa_flags 0x2" },
-		{ { sizeof(accel_device_options), .numa_node = 1 }, "not ACCEL_NUMA_NODE" },
-		{ { sizeof(accel_device_options), .numa_node = UINT32_MAX }, "no node's number" },
+		{ { sizeof(accel_device_desc), .numa_policy = 4 }, "numa_policy 4" },
+		{ { sizeof(accel_device_desc), .numa_flags = 2 }, "numa_flags 0x2" },
+		{ { sizeof(accel_device_desc), .numa_node = 1 }, "not ACCEL_NUMA_NODE" },
+		{ { sizeof(accel_device_desc), .numa_node = UINT32_MAX }, "no node's number" },
 	};
 	accel_device *device;
 

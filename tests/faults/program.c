@@ -125,7 +125,7 @@ TEST(program, a_host_kernel_hears_that_closing_has_given_up)
 	struct fixture f = { 0 };
 
 	CHECK_OK(accel_device_open(
-		"soft", ACCEL_DESC(accel_device_options, .close_timeout_ns = ACCEL_MILLISECOND),
+		"soft", ACCEL_DESC(accel_device_desc, .close_timeout_ns = ACCEL_MILLISECOND),
 		&f.device));
 	CHECK_OK(accel_queue_create(f.device, NULL, &f.queue));
 	start_endless(&f, &fence);

@@ -301,7 +301,7 @@ static void revive(void *context, accel_status status, const char *message)
 
 TEST(recovery, does_not_revive_a_device_that_is_being_closed)
 {
-	accel_device_options options = { sizeof(options), .close_timeout_ns = ACCEL_MILLISECOND };
+	accel_device_desc options = { sizeof(options), .close_timeout_ns = ACCEL_MILLISECOND };
 	static struct revival revival;
 	struct fixture f = { 0 };
 	accel_fence fence;
@@ -363,18 +363,21 @@ TEST(recovery, holds_a_queue_until_its_host_call_has_returned)
 static accel_status await_closing(void *context, void *const *data, char *message)
 {
 	void *_Atomic *words = context;
-	accel_device_info info = { sizeof(info) };
+	accel_buffer *buffer;
 
 	words[0] = context;
-	while (!accel_device_get_info(words[1], &info) && info.status != ACCEL_FAILED_PRECONDITION)
+	while (accel_buffer_create(words[1], ACCEL_DESC(accel_buffer_desc), &buffer) !=
+	       ACCEL_FAILED_PRECONDITION) {
+		accel_buffer_destroy(buffer);
 		test_sleep(100000);
+	}
 	test_sleep(50 * ACCEL_MILLISECOND);
 	return ACCEL_OK;
 }
 
 TEST(recovery, lets_a_close_end_with_the_host_call_that_a_fault_left_running)
 {
-	accel_device_options options = { sizeof(options), .close_timeout_ns = PATIENCE };
+	accel_device_desc options = { sizeof(options), .close_timeout_ns = PATIENCE };
 	static void *_Atomic words[2];
 	struct fixture f = { 0 };
 	uint64_t start;
@@ -433,7 +436,6 @@ TEST(recovery, refuses_bad_options)
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
 		CHECK_FAILS(accel_device_open(cases[i][0], NULL, &device), ACCEL_INVALID_ARGUMENT,
 			    cases[i][1]);
-	CHECK_FAILS(
-		accel_device_open("soft", ACCEL_DESC(accel_device_options, .flags = 4), &device),
-		ACCEL_INVALID_ARGUMENT, "unknown device flags");
+	CHECK_FAILS(accel_device_open("soft", ACCEL_DESC(accel_device_desc, .flags = 4), &device),
+		    ACCEL_INVALID_ARGUMENT, "unknown device flags");
 }

@@ -28,9 +28,11 @@ static bool is_printable(const char *text)
 const char *report_of(accel_device *device)
 {
 	static char *text;
+	size_t size;
 
 	free(text);
-	CHECK_OK(accel_device_get_report(device, &text));
+	CHECK_OK(accel_device_print_report(device, &text, &size));
+	CHECK_EQ(size, strlen(text));
 	CHECK(is_printable(text));
 	return text;
 }
@@ -45,9 +47,10 @@ TEST(report, of_a_healthy_device_has_its_queues_and_its_log)
 	CHECK_CONTAINS(report_of(f.device), "latest fault: none\nqueues now:\n");
 	CHECK_CONTAINS(report_of(f.device), "depth 1024, submitted 1, done 1, completions 0");
 	CHECK_CONTAINS(report_of(f.device), "firmware " ACCEL_VERSION " started\n");
-	CHECK_FAILS(accel_device_get_report(NULL, &text), ACCEL_INVALID_ARGUMENT, "NULL");
+	CHECK_FAILS(accel_device_print_report(NULL, &text, NULL), ACCEL_INVALID_ARGUMENT, "NULL");
 	CHECK(!text);
-	CHECK_FAILS(accel_device_get_report(f.device, NULL), ACCEL_INVALID_ARGUMENT, "NULL");
+	CHECK_FAILS(accel_device_print_report(f.device, NULL, NULL), ACCEL_INVALID_ARGUMENT,
+		    "NULL");
 	fixture_close(&f);
 }
 
@@ -174,7 +177,7 @@ TEST(report, reads_the_code_that_was_loaded)
 
 	/* With the copy gone, another file of that name is not asked. */
 	accel_thunk_destroy(f.thunks[--f.thunk_count]);
-	accel_module_unload(f.module);
+	accel_module_destroy(f.module);
 	f.module = NULL;
 	CHECK(!unlink(test_path("mine.so")) &&
 	      !symlink(MODULE_PATH("probe"), test_path("mine.so")));

@@ -105,7 +105,7 @@ static accel_status do_nothing(void *context, void *const *data, char *message)
 	return ACCEL_OK;
 }
 
-static accel_status open_and_close(const accel_device_options *options)
+static accel_status open_and_close(const accel_device_desc *options)
 {
 	accel_device *device;
 	accel_status status = accel_device_open(NULL, options, &device);
@@ -132,7 +132,7 @@ TEST_IN_CHILD(structs, those_that_are_read_end_at_their_size_and_hold_nothing_un
 	accel_queue *queue;
 
 	begin();
-	CHECK_READS(accel_device_options, NULL, open_and_close(it));
+	CHECK_READS(accel_device_desc, NULL, open_and_close(it));
 	CHECK_READS(accel_profiler_desc, NULL, start_and_destroy(it));
 	CHECK_READS(accel_queue_desc, NULL, accel_queue_create(f.device, it, &queue));
 	CHECK_READS(accel_buffer_desc, NULL, accel_buffer_create(f.device, it, &buffer));

@@ -198,7 +198,7 @@ accel_device_info check_device_works(void)
 	gate_open(gate);
 	CHECK_OK(accel_wait(gate.fence, PATIENCE));
 
-	accel_module_unload(f.module);
+	accel_module_destroy(f.module);
 	f.module = NULL;
 	value = fixture_buffer(&f, &(int32_t){ 21 }, 4);
 	CHECK_OK(fixture_run(&f, fixture_thunk(&f, "add", "s32[] s32[] -> _", NULL),

@@ -75,8 +75,8 @@ static void cause(struct scene *s, enum upset upset)
 
 static void play(struct scene *s, enum upset upset)
 {
-	const accel_device_options *options =
-		ACCEL_DESC(accel_device_options, .close_timeout_ns = ACCEL_MILLISECOND);
+	const accel_device_desc *options =
+		ACCEL_DESC(accel_device_desc, .close_timeout_ns = ACCEL_MILLISECOND);
 
 	s->back = calloc(QUEUES, SIZE);
 	for (int i = 0; i < 2; i++)

@@ -143,8 +143,8 @@ TEST(watchdog, does_not_count_waiting_for_the_host_or_another_queue)
 
 TEST(watchdog, ends_a_request_that_is_never_answered)
 {
-	accel_device_options options = { sizeof(options), .control_timeout_ns = ACCEL_SECOND,
-					 .watchdog_ns = 200 * ACCEL_MILLISECOND };
+	accel_device_desc options = { sizeof(options), .control_timeout_ns = ACCEL_SECOND,
+				      .watchdog_ns = 200 * ACCEL_MILLISECOND };
 	struct fixture f = { 0 };
 	accel_thunk *thunk;
 

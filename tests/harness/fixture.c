@@ -76,7 +76,7 @@ void fixture_empty(struct fixture *f)
 void fixture_close(struct fixture *f)
 {
 	fixture_empty(f);
-	accel_module_unload(f->module);
+	accel_module_destroy(f->module);
 	accel_queue_destroy(f->queue);
 	accel_device_close(f->device);
 }

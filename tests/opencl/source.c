@@ -11,7 +11,7 @@ accel_status source_try(struct fixture *f, const void *text, size_t size)
 	FILE *file = fopen(path, "we");
 
 	CHECK(file && fwrite(text, 1, size, file) == size && !fclose(file));
-	accel_module_unload(f->module);
+	accel_module_destroy(f->module);
 	return accel_module_load(f->device, path, &f->module);
 }
 

@@ -239,7 +239,7 @@ static void release(struct objects *o)
 		accel_thunk_destroy(o->thunks[i]);
 		accel_queue_destroy(o->queues[i]);
 	}
-	accel_module_unload(o->module);
+	accel_module_destroy(o->module);
 	for (int i = 0; i < BUFFER_COUNT; i++)
 		accel_buffer_destroy(o->buffers[i]);
 	accel_device_close(o->device);

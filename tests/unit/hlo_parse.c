@@ -237,7 +237,7 @@ TEST(hlo_parse, limits_are_exact_and_named)
 		CHECK_FAILS(parse_repeated(limits[i].parts, limits[i].most + 1),
 			    ACCEL_INVALID_ARGUMENT, limits[i].message);
 	}
-	CHECK_FAILS(accel_hlo_parse("", ACCEL_HLO_MAX_SIZE + 1, &hlo), ACCEL_RESOURCE_EXHAUSTED,
+	CHECK_FAILS(accel_hlo_parse("", ACCEL_MAX_HLO_SIZE + 1, &hlo), ACCEL_RESOURCE_EXHAUSTED,
 		    "the limit is 1024 MiB");
 }
 

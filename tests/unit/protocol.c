@@ -283,7 +283,7 @@ TEST(protocol, damaged_graphs_leave_the_device_alive)
 			continue;
 		request.op = ACCEL_REQUEST_GRAPH_CREATE;
 		if (ask(f.device, request)) {
-			CHECK(round && !device_info(f.device).status);
+			CHECK(round && !health_of(f.device).faults);
 			continue;
 		}
 		status = run_words(&f, ACCEL_OP_LAUNCH, request.id,

@@ -41,7 +41,7 @@ static void describe(accel_device *device, char *text, size_t size)
 {
 	char *report;
 
-	if (accel_device_get_report(device, &report)) {
+	if (accel_device_print_report(device, &report, NULL)) {
 		snprintf(text, size, "There is no report: %s\n", accel_error_message());
 		return;
 	}
@@ -49,14 +49,13 @@ static void describe(accel_device *device, char *text, size_t size)
 	free(report);
 }
 
-accel_status __wrap_accel_device_open(const char *name, const accel_device_options *options,
+accel_status __wrap_accel_device_open(const char *name, const accel_device_desc *options,
 				      accel_device **device)
 {
 	/* The library's own limits must grow with --timeout too, or a slow device would meet them.
 	 */
-	accel_device_options patient = { sizeof(patient), .control_timeout_ns = PATIENCE,
-					 .close_timeout_ns = PATIENCE,
-					 .watchdog_ns = 2 * PATIENCE };
+	accel_device_desc patient = { sizeof(patient), .control_timeout_ns = PATIENCE,
+				      .close_timeout_ns = PATIENCE, .watchdog_ns = 2 * PATIENCE };
 	accel_status status = __real_accel_device_open(name, options ?: &patient, device);
 
 	pthread_mutex_lock(&lock);

@@ -78,7 +78,7 @@ static int count_wrong(const struct trip *trip)
 
 void check_round_trip(struct doctor *doctor)
 {
-	accel_device_options options = { sizeof(options), .control_timeout_ns = TIMEOUT };
+	accel_device_desc options = { sizeof(options), .control_timeout_ns = TIMEOUT };
 	accel_device_info info = { .struct_size = sizeof(info) };
 	uint64_t began = measure_now();
 	/* After a timeout, the transfers keep its values until the device closes. */

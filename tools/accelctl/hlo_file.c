@@ -33,11 +33,11 @@ static int read_all(int fd, struct text *text)
 	struct stat info;
 
 	if (!fstat(fd, &info) && S_ISREG(info.st_mode) &&
-	    (uint64_t)info.st_size > ACCEL_HLO_MAX_SIZE)
+	    (uint64_t)info.st_size > ACCEL_MAX_HLO_SIZE)
 		return EFBIG;
-	while (text->size <= ACCEL_HLO_MAX_SIZE) {
+	while (text->size <= ACCEL_MAX_HLO_SIZE) {
 		if (text->size == text->capacity) {
-			size_t capacity = MIN(2 * text->capacity ?: 65536, ACCEL_HLO_MAX_SIZE + 1);
+			size_t capacity = MIN(2 * text->capacity ?: 65536, ACCEL_MAX_HLO_SIZE + 1);
 			char *bytes = realloc(text->bytes, capacity);
 
 			if (!bytes)
@@ -88,7 +88,7 @@ int hlo_file_read(const char *name, accel_hlo **hlo)
 	*hlo = NULL;
 	if (error == EFBIG)
 		status = print_error("cannot read %s: it is too large; the limit is %d MiB", name,
-				     (int)(ACCEL_HLO_MAX_SIZE >> 20));
+				     (int)(ACCEL_MAX_HLO_SIZE >> 20));
 	else if (error)
 		status = print_error("cannot read %s: %s", name, strerror(error));
 	else if (accel_hlo_parse(text.bytes, text.size, hlo))

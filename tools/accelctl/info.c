@@ -145,7 +145,7 @@ static int show_info(const struct options *options)
 	else
 		status = report_text(options->module, &info, &memory, module, nodes);
 	json_decref(nodes);
-	accel_module_unload(module);
+	accel_module_destroy(module);
 	accel_device_close(device);
 	return status;
 }

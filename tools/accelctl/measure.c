@@ -107,7 +107,7 @@ void subject_close(struct subject *subject)
 	for (int i = 0; i < 3; i++)
 		accel_buffer_destroy(subject->buffers[i]);
 	accel_thunk_destroy(subject->thunk);
-	accel_module_unload(subject->module);
+	accel_module_destroy(subject->module);
 	accel_queue_destroy(subject->queue);
 	accel_device_close(subject->device);
 }

@@ -15,7 +15,7 @@
 static int open_device(struct run *run)
 {
 	const struct options *options = run->options;
-	accel_device_options device_options = {
+	accel_device_desc device_options = {
 		.struct_size = sizeof(device_options),
 		.close_timeout_ns = options->given & OPTION(TIMEOUT) ? CLOSE_TIMEOUT_NS : 0,
 		.flags = ACCEL_DEVICE_MANUAL_RESTART,
@@ -144,7 +144,7 @@ static void report_fault(accel_device *device)
 	char *report;
 
 	if (accel_device_get_health(device, &health) || !health.faults ||
-	    accel_device_get_report(device, &report))
+	    accel_device_print_report(device, &report, NULL))
 		return;
 	fprintf(stderr, "\n%s", report);
 	free(report);
@@ -239,7 +239,7 @@ static int run_target(const struct options *options)
 	summary_free(&run->summary);
 	free(run->config);
 	accel_queue_destroy(run->queue);
-	accel_module_unload(run->module);
+	accel_module_destroy(run->module);
 	accel_device_close(run->device);
 	free(run);
 	return status;

@@ -101,7 +101,7 @@ int program_open(struct run *run)
 		return print_no_memory();
 	status = hlo_file_read(run->target, &hlo) ?: load(run, hlo, modules);
 	while (count--)
-		accel_module_unload(modules[count]);
+		accel_module_destroy(modules[count]);
 	free(modules);
 	accel_hlo_destroy(hlo);
 	if (!status)

@@ -27,13 +27,10 @@ bool device_finish(accel_status submitted)
 
 	if (!submitted) {
 		do
-			status = accel_wait(accel_queue_fence(device.queue), ACCEL_FOREVER);
+			status = accel_queue_drain(device.queue, ACCEL_FOREVER);
 		while (status == ACCEL_INTERRUPTED);
 	}
-	if (succeeded(status))
-		return true;
-	accel_queue_clear(device.queue);
-	return false;
+	return succeeded(status);
 }
 
 bool make_room(accel_buffer **buffer, uint64_t size, uint32_t flags)
@@ -83,7 +80,7 @@ static accel_status load_module(const char *path)
 				    &trial);
 	accel_thunk_destroy(trial);
 	if (status) {
-		accel_module_unload(device.module);
+		accel_module_destroy(device.module);
 		device.module = NULL;
 	}
 	return status;
@@ -113,11 +110,10 @@ bool device_open(void)
 	accel_device_info info = { .struct_size = sizeof(info) };
 	static char description[256];
 	/* One thunk serves every request, so to refuse it would be to end the service. */
-	accel_status status =
-		accel_device_open(NULL,
-				  ACCEL_DESC(accel_device_options, .watchdog_ns = WATCHDOG,
-					     .crash_limit = UINT32_MAX),
-				  &device.handle);
+	accel_status status = accel_device_open(
+		NULL,
+		ACCEL_DESC(accel_device_desc, .watchdog_ns = WATCHDOG, .crash_limit = UINT32_MAX),
+		&device.handle);
 
 	status = status ?: accel_device_get_info(device.handle, &info);
 	status = status ?: accel_queue_create(device.handle, NULL, &device.queue);

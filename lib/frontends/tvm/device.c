@@ -98,18 +98,20 @@ FUNCTION(device_restart, HANDLE("device", device))
 
 FUNCTION(device_info, HANDLE("device", device))
 {
+	static const char *const states[] = { "up", "restarting", "down" };
 	const struct device *device = args[0].handle;
 	accel_memory_info memory = { sizeof(memory) };
 	accel_device_info info = { sizeof(info) };
 	accel_health health = { sizeof(health) };
 
-	if (check(accel_device_get_info(device->device, &info)
-			  ?: accel_device_get_memory(device->device, &memory) ?: accel_device_get_health(device->device, &health)))
+	if (check(accel_device_get_info(device->device, &info)) ||
+	    check(accel_device_get_memory(device->device, &memory)) ||
+	    check(accel_device_get_health(device->device, &health)))
 		return -1;
 	/* clang-format off */
 	return RESULT_MAP(result,
 		any_text("name"), any_text(info.name),
-		any_text("status"), any_text(accel_status_name(info.status)),
+		any_text("state"), any_text(states[health.state]),
 		any_text("pid"), any_number(info.pid),
 		any_text("threads"), any_number(info.threads),
 		any_text("memory_limit"), any_number(memory.limit),

@@ -7,7 +7,7 @@
 
 static void module_release(struct handle *handle)
 {
-	accel_module_unload(((struct module *)handle)->module);
+	accel_module_destroy(((struct module *)handle)->module);
 }
 
 HANDLE_TYPE(module, "accel.Module")

@@ -6,6 +6,10 @@
  * It clears its out-parameter first. Every handle may be used from any thread. Handles may be
  * released in any order, also while work uses them, but not during a call that they were
  * passed to. Releasing NULL does nothing.
+ *
+ * A call that takes an index answers ACCEL_NOT_FOUND past the last. One named for printing makes
+ * text that the caller frees with free(); it ends with a NUL that *size omits, and size may be
+ * NULL.
  */
 #ifndef ACCEL_BASE_H
 #define ACCEL_BASE_H
@@ -13,7 +17,7 @@
 #include <accel/status.h>
 #include <accel/types.h>
 
-#define ACCEL_VERSION "0.0.1"
+#define ACCEL_VERSION "0.1.0"
 
 #ifdef __cplusplus
 #define ACCEL_API extern "C" __attribute__((visibility("default")))

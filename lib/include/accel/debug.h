@@ -14,10 +14,9 @@ ACCEL_API accel_status accel_device_inject(accel_device *device, uint32_t kind, 
 					   uint64_t period);
 
 /*
- * Lines of ASCII for a person: the latest fault with its backtrace, the queues then and now, and
- * the end of the device's log. The caller frees *text with free(). Never waits for the device, but
- * may run addr2line for a few seconds.
+ * Lines for a person: the latest fault with its backtrace, the queues then and now, and the end of
+ * the device's log. Never waits for the device, but may run addr2line for a few seconds.
  */
-ACCEL_API accel_status accel_device_get_report(accel_device *device, char **text);
+ACCEL_API accel_status accel_device_print_report(accel_device *device, char **text, size_t *size);
 
 #endif

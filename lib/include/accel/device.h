@@ -8,13 +8,12 @@
 enum {
 	/* After a fault the device stays down until accel_device_restart(). */
 	ACCEL_DEVICE_MANUAL_RESTART = 1 << 0,
-	/* A fault loses every buffer that is not read-only, since a kernel could have reached it.
-	 */
+	/* A fault loses every buffer that is not read-only, since a kernel could reach it. */
 	ACCEL_DEVICE_LOSE_WRITABLE = 1 << 1,
 };
 
 /* A key of the device's name wins over its field here. */
-typedef struct accel_device_options {
+typedef struct accel_device_desc {
 	size_t struct_size;
 	/* The longest that opening, or creating an object, waits for the device. Default: 30 s. */
 	uint64_t control_timeout_ns;
@@ -22,7 +21,7 @@ typedef struct accel_device_options {
 	uint64_t close_timeout_ns;
 	/* In bytes. Default: what the machine and the cgroup can still give. */
 	uint64_t memory_limit;
-	/* Where memory and threads go: see <accel/numa.h>.  */
+	/* Where memory and threads go: see <accel/numa.h>. */
 	uint32_t numa_policy; /* ACCEL_NUMA_*. Default: ACCEL_NUMA_DEVICE */
 	uint32_t numa_node;   /* for ACCEL_NUMA_NODE */
 	uint64_t numa_flags;  /* ACCEL_NUMA_STRICT */
@@ -33,7 +32,7 @@ typedef struct accel_device_options {
 	/* A thunk that causes this many faults in a short time is refused. Default: 3. */
 	uint32_t crash_limit;
 	uint32_t flags; /* ACCEL_DEVICE_* */
-} accel_device_options;
+} accel_device_desc;
 
 /* The strings last as long as the device. */
 typedef struct accel_device_info {
@@ -48,7 +47,7 @@ typedef struct accel_device_info {
 	uint32_t protocol;     /* the version that the two sides agreed on */
 	uint32_t threads;      /* that one kernel can use */
 	int32_t pid;	       /* of the device's process, or 0 */
-	accel_status status;   /* ACCEL_DEVICE_LOST while it awaits a manual restart */
+	uint32_t reserved;
 } accel_device_info;
 
 /* In bytes, but for the counts. A destroyed buffer counts until its work has ended. */
@@ -96,16 +95,15 @@ ACCEL_API accel_status accel_device_list(size_t index, accel_device_entry *entry
 
 /*
  * Starts a device. name is "KIND[:[PATH,]KEY=VALUE,...]"; NULL or "" means $ACCEL_DEVICE, or
- * else "soft". options may be NULL. The keys are in accel_device_open(3).
+ * else "soft". desc may be NULL. The keys are in accel_device_open(3).
  */
-ACCEL_API accel_status accel_device_open(const char *name, const accel_device_options *options,
+ACCEL_API accel_status accel_device_open(const char *name, const accel_device_desc *desc,
 					 accel_device **device);
 
 /*
- * Gives work and callbacks close_timeout_ns to end, cancels the rest, stops the device
- * and gives the last callbacks a second more. Its
- * other handles must still be released. Until then buffers stay readable and fences keep their
- * results.
+ * Gives work and callbacks close_timeout_ns to end, cancels the rest, stops the device and gives
+ * the last callbacks a second more. Its other handles must still be released. Until then buffers
+ * stay readable and fences keep their results.
  */
 ACCEL_API void accel_device_close(accel_device *device);
 

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A fence: the end of one submission. It is a plain value, good for as long as its queue or event.
- */
+/* A fence: the end of one submission. A plain value, good for as long as its queue or event. */
 #ifndef ACCEL_FENCE_H
 #define ACCEL_FENCE_H
 

@@ -11,7 +11,7 @@
 
 #include <accel/queue.h>
 
-#define ACCEL_MAX_NODES 1000000
+#define ACCEL_MAX_GRAPH_NODES 1000000
 
 typedef struct accel_graph_info {
 	size_t struct_size;

@@ -33,8 +33,7 @@ typedef struct accel_health {
 /* Never waits for the device. */
 ACCEL_API accel_status accel_device_get_health(accel_device *device, accel_health *health);
 
-/* Stores up to `capacity` of the buffers that have a lost byte, and in *count how many there are.
- */
+/* Stores up to `capacity` of the buffers that have a lost byte, and counts them all. */
 ACCEL_API accel_status accel_device_get_lost(accel_device *device, accel_buffer **buffers,
 					     size_t capacity, size_t *count);
 

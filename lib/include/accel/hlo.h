@@ -6,7 +6,7 @@
 #include <accel/base.h>
 
 /* The most bytes of text, read or printed. */
-#define ACCEL_HLO_MAX_SIZE (UINT64_C(1) << 30)
+#define ACCEL_MAX_HLO_SIZE (UINT64_C(1) << 30)
 
 typedef struct accel_hlo accel_hlo;
 
@@ -17,7 +17,6 @@ typedef struct accel_hlo accel_hlo;
 ACCEL_API accel_status accel_hlo_parse(const void *text, size_t size, accel_hlo **hlo);
 ACCEL_API void accel_hlo_destroy(accel_hlo *hlo);
 
-/* The caller frees *text with free(). It ends with a NUL that *size omits. size may be NULL. */
 ACCEL_API accel_status accel_hlo_print(const accel_hlo *hlo, char **text, size_t *size);
 
 /* The passes, in the order in which they are meant to run. NULL after the last. */

@@ -23,7 +23,7 @@ ACCEL_API accel_status accel_module_load(accel_device *device, const char *path,
 					 accel_module **module);
 
 /* Never blocks. The code stays on the device until the module's thunks have gone too. */
-ACCEL_API void accel_module_unload(accel_module *module);
+ACCEL_API void accel_module_destroy(accel_module *module);
 
 ACCEL_API size_t accel_module_target_count(const accel_module *module);
 ACCEL_API accel_status accel_module_get_target(const accel_module *module, size_t index,

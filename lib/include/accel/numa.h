@@ -11,7 +11,7 @@
 
 #define ACCEL_NODE_UNKNOWN (-1)
 
-/* accel_device_options.numa_policy: where the memory that the host maps goes. */
+/* accel_device_desc.numa_policy: where the memory that the host maps goes. */
 enum {
 	ACCEL_NUMA_DEVICE,     /* near the device */
 	ACCEL_NUMA_CALLER,     /* near the CPU that opens it */
@@ -19,7 +19,7 @@ enum {
 	ACCEL_NUMA_INTERLEAVE, /* over all the nodes that the cpuset allows */
 };
 
-/* accel_device_options.numa_flags: fail rather than settle for another node, or for none. */
+/* accel_device_desc.numa_flags: fail rather than settle for another node, or for none. */
 #define ACCEL_NUMA_STRICT UINT64_C(1)
 
 /* Nodes or CPUs. */
@@ -40,8 +40,7 @@ typedef struct accel_numa_node {
 	uint64_t memory_free;
 	accel_id_set cpus;
 	accel_id_set allowed_cpus;		 /* those in the calling thread's affinity mask */
-	uint8_t distances[ACCEL_MAX_NUMA_NODES]; /* by id: 10 to itself, and 0 where there is no
-						    node */
+	uint8_t distances[ACCEL_MAX_NUMA_NODES]; /* by id: 10 to itself, and 0 to no node */
 } accel_numa_node;
 
 /* An empty set means that the library leaves that choice to the kernel. */

@@ -49,8 +49,7 @@ typedef void accel_trace_fn(void *context, const accel_trace_event *event);
 
 typedef struct accel_profiler_desc {
 	size_t struct_size;
-	/* The most events that it keeps. Later ones are dropped, and counted. Default: 1,000,000.
-	 */
+	/* The most that it keeps. Later events are dropped, and counted. Default: 1,000,000. */
 	uint64_t max_events;
 	/*
 	 * If set, it gets the events and none is kept. It runs a few milliseconds after each, on
@@ -64,7 +63,8 @@ typedef struct accel_profiler_desc {
 	 * its own, and the profiler stops by itself when the process ends or closes its last
 	 * device.
 	 */
-	int64_t pid;
+	int32_t pid;
+	uint32_t flags; /* none yet */
 } accel_profiler_desc;
 
 typedef struct accel_profiler_info {
@@ -74,7 +74,8 @@ typedef struct accel_profiler_info {
 	uint64_t begin_ns;
 	uint64_t end_ns;	    /* 0 while it runs */
 	uint64_t begin_realtime_ns; /* begin_ns on CLOCK_REALTIME */
-	int64_t pid;		    /* of the process that it records */
+	int32_t pid;		    /* of the process that it records */
+	uint32_t reserved;
 } accel_profiler_info;
 
 /* desc may be NULL. It records the work that is submitted from now on. */

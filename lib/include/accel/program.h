@@ -10,11 +10,11 @@
 #include <accel/layout.h>
 
 /* Once calls are inlined. An instruction counts once more for each element of its tuples. */
-#define ACCEL_PROGRAM_MAX_INSTRUCTIONS 1000000
-#define ACCEL_PROGRAM_MAX_CALL_DEPTH 128
+#define ACCEL_MAX_PROGRAM_INSTRUCTIONS 1000000
+#define ACCEL_MAX_PROGRAM_CALL_DEPTH 128
 
 /* The most arrays in the parameters and the result together. */
-#define ACCEL_PROGRAM_MAX_OPERANDS (ACCEL_MAX_OPERANDS - 2)
+#define ACCEL_MAX_PROGRAM_OPERANDS (ACCEL_MAX_OPERANDS - 2)
 
 /* Each operand starts at a multiple of this, which is what XLA promises its handlers. */
 #define ACCEL_PROGRAM_ALIGNMENT 16

@@ -119,6 +119,12 @@ ACCEL_API accel_fence accel_queue_fence(accel_queue *queue);
 /* Work submitted from now on runs even if work submitted so far fails. Never blocks. */
 ACCEL_API void accel_queue_clear(accel_queue *queue);
 
+/*
+ * accel_wait() for the latest submission, and so for all. If that has failed it also clears the
+ * queue, which is then ready for the next request either way.
+ */
+ACCEL_API accel_status accel_queue_drain(accel_queue *queue, uint64_t timeout_ns);
+
 ACCEL_API accel_status accel_queue_get_info(accel_queue *queue, accel_queue_info *info);
 
 #endif

@@ -35,7 +35,8 @@ typedef struct accel_device_stats {
 	uint64_t taken_ns; /* on the process's CLOCK_MONOTONIC */
 	char command[ACCEL_STATS_NAME_SIZE];
 	char name[ACCEL_STATS_NAME_SIZE];
-	int64_t device_pid; /* of the device's process, or 0 if it has none in this pid namespace */
+	int32_t device_pid; /* of the device's process, or 0 if it has none in this pid namespace */
+	uint32_t reserved;
 
 	uint32_t state; /* ACCEL_HEALTH_* */
 	uint32_t refused_thunks;
@@ -89,10 +90,7 @@ ACCEL_API accel_status accel_stats_get_device(const accel_stats *stats, size_t i
 ACCEL_API accel_status accel_stats_get_queue(const accel_stats *stats, size_t index,
 					     accel_queue_stats *queue);
 
-/*
- * In Prometheus's text format. The caller frees *text with free(). It ends with a NUL that *size
- * omits. size may be NULL.
- */
+/* In Prometheus's text format. */
 ACCEL_API accel_status accel_stats_print_metrics(const accel_stats *stats, char **text,
 						 size_t *size);
 

@@ -26,7 +26,7 @@ _CACHED_THUNKS = 1024
 
 class DeviceInfo(NamedTuple):
     name: str
-    status: str  # "DEVICE_LOST" while it awaits a manual restart, else "OK"
+    state: str  # "up", "restarting", or "down" while it awaits a manual restart
     pid: int
     threads: int
     memory_limit: int

@@ -1,21 +1,23 @@
-accel_device_get_report(3)
+accel_device_print_report(3)
 
 # NAME
 
-accel_device_get_report - describe a device's latest fault and its present state
+accel_device_print_report - describe a device's latest fault and its present state
 
 # SYNOPSIS
 
 ```
 #include <accel/accel.h>
 
-accel_status accel_device_get_report(accel_device *device, char **text);
+accel_status accel_device_print_report(accel_device *device,
+        char **text, size_t *size);
 ```
 
 # DESCRIPTION
 
-*accel_device_get_report*() gives lines of printable UTF-8, which the caller frees
-with *free*(3). Other bytes appear as \\xNN. The text is for people, and its form may
+*accel_device_print_report*() gives lines of printable UTF-8, which the caller frees
+with *free*(3). _size_, unless it is NULL, gets their length without the final NUL.
+Other bytes appear as \\xNN. The text is for people, and its form may
 change. It has:
 
 - the cause of the latest fault, if there has been one;
