@@ -25,7 +25,8 @@ def test_a_running_server_with_an_awkward_name():
     command = [b'a"b\\c\n\xff', "run", "noop", "--repeat", "100000000"]
     with subprocess.Popen(command, executable=ACCELCTL) as server:
         try:
-            eventually(lambda: re.search(r"^accel_commands_total.* [1-9]", scrape(server.pid), re.M))
+            has_worked = re.compile(r"^accel_commands_total.* [1-9]", re.M).search
+            eventually(lambda: has_worked(scrape(server.pid)))
             text = scrape(server.pid)
         finally:
             server.kill()

@@ -23,15 +23,19 @@ GGML_TEST_OBJS := $(call objects,tests/llama/*.c)
 $(GGML_TEST_OBJS): SUITE_CFLAGS = $(GGML_CFLAGS)
 $(GGML_TEST_OBJS): $(GGML_STAMP)
 
+GGML_PRELOADS := $(O)/tests/other-ggml.so $(O)/tests/torn-save.so
+
 $(O)/tests/other-ggml.so: $(call objects,tests/llama/other_ggml.c)
+$(O)/tests/torn-save.so: $(call objects,tests/llama/torn_save.c)
+$(GGML_PRELOADS):
 	$(say) LD $@
 	@mkdir -p $(@D)
 	$(Q)$(LINK) -shared -o $@ $^
 
 .PHONY: test-llama test-llama-trained bench-llama
 
-test-llama: need-test-llama llama $(O)/tests/other-ggml.so $(O)/models/recurrent.f16.gguf \
-		$(call llama_files,$(LLAMA_MODEL))
+test-llama: need-test-llama llama $(GGML_PRELOADS) $(call llama_files,$(LLAMA_MODEL)) \
+		$(patsubst %,$(O)/models/%.f16.gguf,tiny recurrent adapter)
 	$(Q)$(LLAMA_ENV) LLAMA_MODEL='$(LLAMA_MODEL)' \
 		$(LLAMA_PYTHON) -m pytest -q -rs -p no:cacheprovider tests/llama $(PYTEST_FLAGS)
 

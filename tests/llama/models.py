@@ -3,7 +3,8 @@
 
 models.py NAME FILE
 
-NAME is tiny, recurrent, or a Llama on Hugging Face that has SmolLM2's tokenizer.
+NAME is tiny, adapter (a LoRA for it), recurrent, or a Llama on Hugging Face that has
+SmolLM2's tokenizer.
 """
 
 import json
@@ -83,6 +84,15 @@ def tiny(writer):
     generate(writer, layer)
 
 
+def adapter(writer):
+    random = np.random.default_rng(2)
+    writer.add_type("adapter")
+    writer.add_string("adapter.type", "lora")
+    writer.add_float32("adapter.lora.alpha", 4.0)
+    for half, shape in ("a", (4, WIDTH)), ("b", (WIDTH, 4)):
+        add(writer, f"blk.0.attn_q.weight.lora_{half}", random.normal(0, 0.3, shape))
+
+
 def recurrent(writer):
     inner, state, rank, kernel = 2 * WIDTH, 16, 32, 4
     describe(writer, 4096, WIDTH, 0, LAYERS, 0, 1e-5)
@@ -147,7 +157,7 @@ def convert(writer, name):
 
 def main(name, path):
     writer = gguf.GGUFWriter(path, "mamba" if name == "recurrent" else "llama")
-    if name in ("tiny", "recurrent"):
+    if name in ("tiny", "adapter", "recurrent"):
         globals()[name](writer)
     else:
         convert(writer, name)

@@ -9,7 +9,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from serving import OTHER, SHORT, Server, ServerError, eventually, failing_at, model_file
+from serving import BUILD, OTHER, SHORT, Server, ServerError, eventually, failing_at, model_file
 
 FAILED = (500, "Compute error.")
 # Idle slots keep their part of the cache, or else the server moves it to memory of its own.
@@ -126,6 +126,10 @@ def test_kills_at_any_moment_give_errors_or_right_answers():
 )
 def test_a_lost_cache_gives_an_error_once_and_no_tokens(slots, options):
     first, second = ({"id_slot": slot if slots is IN_PLACE else -1} for slot in (0, 1))
+    # A prompt that is reused may round differently, on the CPU too.
+    with Server(*slots, *options, device=None) as server:
+        for prompt, slot in (SHORT, first), (OTHER, second), (SHORT, first), (OTHER, second):
+            reused = server.tokens(prompt, **slot)
     with Server(*slots, *options, device="soft:writable=lose") as server:
         check_right(server, SHORT, *options, **first)
         server.kill_device()
@@ -133,7 +137,46 @@ def test_a_lost_cache_gives_an_error_once_and_no_tokens(slots, options):
         check_fails(server.complete, SHORT, **first)
         assert check_right(server, SHORT, *options, **first) == 0
         assert check_right(server, SHORT, *options, **first) == len(SHORT) - 1
-        assert check_right(server, OTHER, *options, **second) == len(OTHER) - 1
+        answer = server.complete(OTHER, **second)
+        assert (answer["tokens"], answer["timings"]["cache_n"]) == (reused, len(OTHER) - 1)
+
+
+def test_a_loss_while_a_prompt_is_saved_gives_no_tokens(tmp_path):
+    victim = tmp_path / "pid"
+    variables = {"LD_PRELOAD": str(BUILD / "tests" / "torn-save.so"), "TORN_SAVE": str(victim)}
+    with Server("-np", "1", device="soft:writable=lose", **variables) as server:
+        check_right(server, SHORT)
+        victim.write_text(str(server.device_pid()))
+        check_right(server, OTHER)
+        assert server.device()["restarts"] == 1
+        check_fails(server.complete, SHORT)
+        check_right(server, SHORT)
+
+
+def test_a_lost_cache_in_a_file_gives_the_next_server_no_tokens(tmp_path):
+    def use_file(server, action):
+        with server.request(f"/slots/0?action={action}", {"filename": "slot"}):
+            pass
+
+    options = "-np", "1", "--cache-ram", "0", "--slot-save-path", f"{tmp_path}/"
+    with Server(*options, device="soft:writable=lose") as server:
+        check_right(server, SHORT)
+        server.kill_device()
+        use_file(server, "save")
+    with Server(*options) as server:
+        use_file(server, "restore")
+        check_fails(server.complete, SHORT)
+        check_right(server, SHORT)
+
+
+def test_an_adapter_is_a_weight_and_so_outlives_a_loss():
+    options = "--lora", str(model_file(name="adapter"))
+    tiny = model_file(name="tiny")
+    assert right(tuple(SHORT), *options, model=tiny) != right(tuple(SHORT), model=tiny)
+    with Server(*options, model=tiny, device="soft:writable=lose") as server:
+        check_right(server, SHORT, *options, model=tiny)
+        server.kill_device()
+        check_right(server, OTHER, *options, model=tiny)
 
 
 @pytest.mark.parametrize("fault", ["crash", "fail"])
@@ -159,6 +202,19 @@ def test_a_recurrent_model_loses_the_state_of_idle_slots_too():
         sequel = SHORT + right(tuple(SHORT), model=RECURRENT)
         check_fails(server.complete, sequel, id_slot=0)
         check_right(server, sequel, model=RECURRENT, id_slot=0)
+
+
+@pytest.mark.parametrize(
+    ("options", "variables"), [(["--no-kv-offload"], {}), ([], {"GGML_ACCEL_MODULE": "none"})]
+)
+def test_recurrent_state_that_the_host_works_on_gives_no_tokens_after_a_crash(options, variables):
+    with Server(*options, model=RECURRENT, **variables) as server, ThreadPoolExecutor(1) as client:
+        os.kill(server.device_pid(), signal.SIGSTOP)
+        answer = client.submit(server.complete, SHORT)
+        server.kill_device_in_a_graph()
+        check_fails(answer.result)
+        check_fails(server.complete, OTHER)
+        assert "restart the server" in server.log()
 
 
 def test_a_device_that_only_multiplies_recovers_too():

@@ -63,13 +63,13 @@ def test_tokens_and_their_chances_equal_the_cpus(kind, device, options):
     assert after["memory"]["to_device"] == after["memory"]["to_host"] == 0
 
 
-@pytest.mark.parametrize("options", [["-ngl", "1"], ["--no-kv-offload"]])
+@pytest.mark.parametrize("options", [["-ngl", "1"], ["-ngl", "2"], ["--no-kv-offload"]])
 def test_a_model_may_lie_partly_on_the_host(options):
     with Server("-fa", "off", device=None) as server:
-        expected = server.tokens(SHORT)
+        expected = server.tokens(LONG)
     with Server("-fa", "off", *options) as server:
         before = server.device()["executed"]
-        assert server.tokens(SHORT) == expected
+        assert server.tokens(LONG) == expected
         assert server.device()["executed"] >= before + len(expected)
 
 
@@ -93,8 +93,8 @@ def test_without_the_module_the_device_does_the_products_that_it_can(kind, offer
         before = server.device()["executed"]
         assert best_chances(server) == pytest.approx(expected, abs=0.05)
         products = server.device()["executed"] - before
-    # Seven for each layer, and one for the logits.
-    assert products > 8 and products % 8 == 0 and products // 8 % 7 == 1 if offered else not products
+    # Each of eight requests has seven for each layer, and one for the logits.
+    assert products > 8 and products % (8 * 7) == 8 if offered else not products
 
 
 def mappings(pid):
@@ -160,7 +160,7 @@ def test_the_listing_says_what_the_device_will_do(tmp_path):
 @pytest.mark.parametrize(
     ("variables", "said"),
     [
-        ({"LD_PRELOAD": "{build}/tests/other-ggml.so"}, "ggml 0.12.0, and the program has ggml 0.9"),
+        ({"LD_PRELOAD": "{build}/tests/other-ggml.so"}, "0.12.0, and the program has ggml 0.9"),
         ({"ACCEL_DEVICE": "soft:colour=red"}, "colour"),
         ({"GGML_ACCEL_MODULE": "{build}/absent.so"}, "absent.so"),
     ],

@@ -33,10 +33,14 @@ static enum ggml_status compute(ggml_backend_t base, struct ggml_cgraph *graph)
 	bool done;
 
 	pthread_mutex_lock(&device.lock);
-	if (device.module)
+	if (!buffers_prepare() || !state_is_usable()) {
+		state_abandon(graph);
+		done = false;
+	} else if (device.module) {
 		done = plan_compute(plan_for(backend, graph), graph, backend->threads);
-	else
+	} else {
 		done = product_compute(graph);
+	}
 	pthread_mutex_unlock(&device.lock);
 	return done ? GGML_STATUS_SUCCESS : GGML_STATUS_FAILED;
 }
@@ -111,7 +115,6 @@ static void properties(ggml_backend_dev_t self, struct ggml_backend_dev_props *p
 		.name = DEVICE_NAME,
 		.description = device.description,
 		.type = type(self),
-		.caps.host_buffer = true,
 	};
 	memory(self, &properties->memory_free, &properties->memory_total);
 }
@@ -121,15 +124,11 @@ static ggml_backend_buffer_type_t get_buffer_type(ggml_backend_dev_t self)
 	return &device_buffer_type;
 }
 
-static ggml_backend_buffer_type_t get_host_buffer_type(ggml_backend_dev_t self)
-{
-	return &host_buffer_type;
-}
-
 static bool can_run(ggml_backend_dev_t self, const struct ggml_tensor *node)
 {
 	static ggml_backend_dev_t _Atomic cpu;
 
+	state_notice(node);
 	if (is_view(node->op))
 		return true;
 	if (!device.module)
@@ -143,10 +142,14 @@ static bool can_run(ggml_backend_dev_t self, const struct ggml_tensor *node)
 	return ggml_backend_dev_supports_op(cpu, node);
 }
 
-/* A product's activations pass through the host, so they may be anywhere in it. */
+/*
+ * A product's activations pass through the host, so they may be anywhere in it. A graph's inputs
+ * are copied: ggml may put the CPU's result over BLAS's, while it reports the CPU's type of buffer.
+ */
 static bool can_reach(ggml_backend_dev_t self, ggml_backend_buffer_type_t buffer_type)
 {
-	return device.module ? is_our_type(buffer_type) : ggml_backend_buft_is_host(buffer_type);
+	return device.module ? buffer_type == &device_buffer_type
+			     : ggml_backend_buft_is_host(buffer_type);
 }
 
 static struct ggml_backend_device the_device = {
@@ -157,7 +160,6 @@ static struct ggml_backend_device the_device = {
 	.properties = properties,
 	.start = start,
 	.buffer_type = get_buffer_type,
-	.host_buffer_type = get_host_buffer_type,
 	.can_run = can_run,
 	.can_reach = can_reach,
 	.registry = &registry,
@@ -199,7 +201,6 @@ static void open_once(void)
 		return;
 	}
 	device_buffer_type.device = &the_device;
-	host_buffer_type.device = &the_device;
 	opened = device_open();
 }
 

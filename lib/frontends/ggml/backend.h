@@ -70,12 +70,6 @@ bool make_room(accel_buffer **buffer, uint64_t size, uint32_t flags);
 /* buffer.c */
 
 extern struct ggml_backend_buffer_type device_buffer_type;
-extern struct ggml_backend_buffer_type host_buffer_type;
-
-static inline bool is_our_type(ggml_backend_buffer_type_t type)
-{
-	return type == &device_buffer_type || type == &host_buffer_type;
-}
 
 /* NULL unless the tensor has memory on the device. */
 struct buffer *buffer_of(const struct ggml_tensor *tensor);
@@ -95,6 +89,18 @@ bool is_state(const struct buffer *buffer);
 
 /* Wipes state that a fault has lost. Returns whether it had to. */
 bool state_settle(struct buffer *buffer);
+
+/* Under the lock: a copy out of state, as llama.cpp saves a prompt, and one back into it. */
+void state_save(struct buffer *buffer, const struct ggml_tensor *tensor, void *to, const void *from,
+		size_t size);
+void state_restore(struct buffer *buffer, const struct ggml_tensor *tensor, void *to,
+		   const void *from, size_t size);
+
+/* Hears of each node that the device is offered. */
+void state_notice(const struct ggml_tensor *node);
+
+/* False once state has been lost that the back end cannot keep the model away from. */
+bool state_is_usable(void);
 
 /* After a graph has failed, whether or not it started. */
 void state_abandon(const struct ggml_cgraph *graph);

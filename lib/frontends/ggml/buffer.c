@@ -18,33 +18,41 @@ static void *base(ggml_backend_buffer_t owner)
 	return accel_buffer_data(buffer->memory);
 }
 
-/* llama.cpp saves and restores cached prompts through these, and must not save what is lost. */
-static char *bytes_of(ggml_backend_buffer_t owner, const struct ggml_tensor *tensor, size_t offset)
-{
-	if (is_state(owner->context)) {
-		pthread_mutex_lock(&device.lock);
-		state_settle(owner->context);
-		pthread_mutex_unlock(&device.lock);
-	}
-	return (char *)tensor->data + offset;
-}
-
 static void fill(ggml_backend_buffer_t owner, struct ggml_tensor *tensor, uint8_t value,
 		 size_t offset, size_t size)
 {
-	memset(bytes_of(owner, tensor, offset), value, size);
+	pthread_mutex_lock(&device.lock);
+	if (is_state(owner->context))
+		state_settle(owner->context);
+	memset((char *)tensor->data + offset, value, size);
+	pthread_mutex_unlock(&device.lock);
 }
 
 static void write_tensor(ggml_backend_buffer_t owner, struct ggml_tensor *tensor, const void *from,
 			 size_t offset, size_t size)
 {
-	memcpy(bytes_of(owner, tensor, offset), from, size);
+	/* llama.cpp does not say that an adapter's are weights. */
+	if (owner->usage == GGML_BACKEND_BUFFER_USAGE_ANY && strstr(tensor->name, ".lora_"))
+		ggml_backend_buffer_set_usage(owner, GGML_BACKEND_BUFFER_USAGE_WEIGHTS);
+	if (!is_state(owner->context)) {
+		memcpy((char *)tensor->data + offset, from, size);
+		return;
+	}
+	pthread_mutex_lock(&device.lock);
+	state_restore(owner->context, tensor, (char *)tensor->data + offset, from, size);
+	pthread_mutex_unlock(&device.lock);
 }
 
 static void read_tensor(ggml_backend_buffer_t owner, const struct ggml_tensor *tensor, void *to,
 			size_t offset, size_t size)
 {
-	memcpy(to, bytes_of(owner, tensor, offset), size);
+	if (!is_state(owner->context)) {
+		memcpy(to, (char *)tensor->data + offset, size);
+		return;
+	}
+	pthread_mutex_lock(&device.lock);
+	state_save(owner->context, tensor, to, (char *)tensor->data + offset, size);
+	pthread_mutex_unlock(&device.lock);
 }
 
 /* It stays `wiped`: a copy of its zeros may yet be restored. */
@@ -84,7 +92,6 @@ static ggml_backend_buffer_t allocate(ggml_backend_buffer_type_t type, size_t si
 	accel_buffer_desc desc = {
 		.struct_size = sizeof(desc),
 		.size = size < SIZE_MAX ? size + WITNESS : size,
-		.scope = type == &host_buffer_type ? ACCEL_SCOPE_HOST : ACCEL_SCOPE_SHARED,
 		.flags = ACCEL_BUFFER_EXPORTABLE,
 	};
 	struct buffer *buffer = calloc(1, sizeof(*buffer));
@@ -103,7 +110,7 @@ static ggml_backend_buffer_t allocate(ggml_backend_buffer_type_t type, size_t si
 
 static const char *name(ggml_backend_buffer_type_t type)
 {
-	return type == &host_buffer_type ? DEVICE_NAME "_Host" : DEVICE_NAME;
+	return DEVICE_NAME;
 }
 
 static size_t alignment(ggml_backend_buffer_type_t type)
@@ -117,14 +124,6 @@ static bool host_can_reach(ggml_backend_buffer_type_t type)
 }
 
 struct ggml_backend_buffer_type device_buffer_type = {
-	name,
-	allocate,
-	alignment,
-	.host_can_reach = host_can_reach,
-};
-
-/* For a graph's inputs. llama.cpp would keep no mapped weights in a type that served as both. */
-struct ggml_backend_buffer_type host_buffer_type = {
 	name,
 	allocate,
 	alignment,
@@ -159,8 +158,7 @@ bool buffers_prepare(void)
 			state_settle(buffer);
 			continue;
 		}
-		/* No kernel has run since new weights came, and the rest is written for each graph.
-		 */
+		/* No kernel has run since new weights came. The rest is written for each graph. */
 		if (accel_slice_check(all) && !succeeded(accel_slice_accept(all)))
 			return false;
 		if (buffer->owner->usage != GGML_BACKEND_BUFFER_USAGE_WEIGHTS)

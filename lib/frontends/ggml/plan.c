@@ -107,7 +107,7 @@ static bool state_held(const struct plan *plan)
 
 bool plan_compute(struct plan *plan, const struct ggml_cgraph *graph, uint32_t threads)
 {
-	if (buffers_prepare() && update(plan, graph)) {
+	if (update(plan, graph)) {
 		/* It runs even so, since it may also move the state of sequences that are sound. */
 		bool sound = state_suffices(plan, graph);
 

@@ -57,7 +57,7 @@ bool product_can_run(const struct ggml_tensor *node)
 	const struct ggml_tensor *weights = node->src[0];
 
 	return node->op == GGML_OP_MUL_MAT && thunk_for(weights->type) && weights->buffer &&
-	       is_our_type(weights->buffer->type) && !weights->view_src &&
+	       weights->buffer->type == &device_buffer_type && !weights->view_src &&
 	       weights->op == GGML_OP_NONE && ggml_is_matrix(weights) &&
 	       ggml_is_contiguous(weights) && node->src[1]->type == GGML_TYPE_F32 &&
 	       ggml_is_contiguous(node->src[1]);
@@ -104,23 +104,9 @@ static bool multiply(const struct ggml_tensor *node)
 	return true;
 }
 
-/* The host does the attention, so nothing here can tell which rows of a lost cache it will use. */
-static bool state_is_whole(void)
-{
-	for (const struct buffer *buffer = device.buffers; buffer; buffer = buffer->next) {
-		if (buffer->wiped) {
-			LOG(ERROR,
-			    "the KV cache was lost. Restart, with --no-kv-offload to keep it "
-			    "out of the device's reach");
-			return false;
-		}
-	}
-	return true;
-}
-
 bool product_compute(const struct ggml_cgraph *graph)
 {
-	bool done = buffers_prepare() && state_is_whole();
+	bool done = true;
 
 	for (int i = 0; done && i < graph->node_count; i++) {
 		const struct ggml_tensor *node = graph->nodes[i];
@@ -133,5 +119,7 @@ bool product_compute(const struct ggml_cgraph *graph)
 			    ggml_op_desc(node));
 		done = done && multiply(node);
 	}
+	if (!done)
+		state_abandon(graph);
 	return done;
 }

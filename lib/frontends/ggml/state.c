@@ -14,15 +14,21 @@
 #include "backend.h"
 
 #include <math.h>
+#include <stdatomic.h>
 #include <string.h>
 
 /* The most values in a block of any type. */
 #define MAX_BLOCK 256
 
+/* These bytes are a NaN in every type. They mark a saved prompt that a loss cut in two. */
+#define TORN 0xff
+
+static atomic_bool is_recurrent;
+static bool host_state_is_lost;
+
 bool is_state(const struct buffer *buffer)
 {
-	return buffer->owner->type == &device_buffer_type &&
-	       buffer->owner->usage == GGML_BACKEND_BUFFER_USAGE_ANY;
+	return buffer->owner->usage == GGML_BACKEND_BUFFER_USAGE_ANY;
 }
 
 static void wipe(struct buffer *buffer)
@@ -43,13 +49,73 @@ bool state_settle(struct buffer *buffer)
 	return lost;
 }
 
+/* The first layer's keys, which state_suffices() looks at, are saved and restored first. */
+static bool comes_first(const struct buffer *buffer, const struct ggml_tensor *tensor)
+{
+	return !buffer_offset(buffer, tensor->view_src ?: tensor);
+}
+
+static bool is_all(const uint8_t *bytes, size_t size, uint8_t value)
+{
+	return size && bytes[0] == value && !memcmp(bytes, bytes + 1, size - 1);
+}
+
+void state_save(struct buffer *buffer, const struct ggml_tensor *tensor, void *to, const void *from,
+		size_t size)
+{
+	memcpy(to, from, size);
+	if (state_settle(buffer))
+		memset(to, comes_first(buffer, tensor) ? 0 : TORN, size);
+}
+
+/* What was saved may come from a file, and so from a loss in another process. */
+void state_restore(struct buffer *buffer, const struct ggml_tensor *tensor, void *to,
+		   const void *from, size_t size)
+{
+	bool is_cache = !strncmp(tensor->name, "cache_", 6);
+
+	state_settle(buffer);
+	if (is_cache && is_all(from, size, TORN)) {
+		wipe(buffer);
+		return;
+	}
+	buffer->wiped |= is_cache && comes_first(buffer, tensor) && is_all(from, size, 0);
+	memcpy(to, from, size);
+}
+
+void state_notice(const struct ggml_tensor *node)
+{
+	if (node->op == GGML_OP_SSM_CONV || node->op == GGML_OP_SSM_SCAN ||
+	    node->op == GGML_OP_RWKV_WKV6 || node->op == GGML_OP_RWKV_WKV7 ||
+	    node->op == GGML_OP_GATED_LINEAR_ATTN || node->op == GGML_OP_GATED_DELTA_NET)
+		is_recurrent = true;
+}
+
+/* A device that only multiplies sees no attention, and so not which rows will be used. */
+bool state_is_usable(void)
+{
+	bool lost = host_state_is_lost;
+
+	for (const struct buffer *buffer = device.buffers; buffer; buffer = buffer->next)
+		lost |= buffer->wiped && !device.module;
+	if (lost)
+		LOG(ERROR, "cached state that the host works on was lost; restart the server");
+	return !lost;
+}
+
+/* A recurrent graph also moves idle sequences' state, in this split or in one that will not run. */
 void state_abandon(const struct ggml_cgraph *graph)
 {
-	for (struct buffer *buffer = device.buffers; buffer; buffer = buffer->next) {
-		bool stored = false;
-		bool rewritten = false;
+	bool has_state = false;
 
-		for (int i = 0; is_state(buffer) && i < graph->node_count; i++) {
+	for (struct buffer *buffer = device.buffers; buffer; buffer = buffer->next) {
+		bool rewritten = is_recurrent;
+		bool stored = false;
+
+		if (!is_state(buffer))
+			continue;
+		has_state = true;
+		for (int i = 0; i < graph->node_count; i++) {
 			const struct ggml_tensor *node = graph->nodes[i];
 
 			if (is_computed(node) && buffer_of(node) == buffer)
@@ -60,6 +126,7 @@ void state_abandon(const struct ggml_cgraph *graph)
 		else if (stored)
 			succeeded(accel_slice_accept(buffer_slice(buffer)));
 	}
+	host_state_is_lost |= is_recurrent && !has_state;
 }
 
 static bool is_blank(const struct ggml_tensor *tensor, const char *row)
@@ -178,7 +245,7 @@ static const struct ggml_tensor *keys_of(const struct ggml_tensor *node)
 	return node ? node->src[0] : NULL;
 }
 
-/* Layers are lost and restored together, so the first to use the buffer speaks for all. */
+/* No layer is lost unless the first is, so the first to use the buffer speaks for all. */
 static bool wiped_suffices(const struct operand *operand, const struct ggml_cgraph *graph)
 {
 	for (int i = 0; i < graph->node_count; i++) {
