@@ -3,7 +3,7 @@
 #ifndef MEMORY_RANGES_H
 #define MEMORY_RANGES_H
 
-#include "thunk/array.h"
+#include "core/array.h"
 
 #include <accel/base.h>
 

@@ -44,10 +44,10 @@ static accel_status add_report(accel_stats *stats, struct report *report, int32_
 {
 	uint32_t previous = 0;
 
+	qsort(report->queues, report->queue_count, sizeof(*report->queues), by_number);
 	if (!array_reserve(&stats->devices, report->device_count) ||
 	    !array_reserve(&stats->queues, report->queue_count))
 		return fail_no_memory();
-	qsort(report->queues, report->queue_count, sizeof(*report->queues), by_number);
 	for (uint32_t i = 0; i < report->device_count; i++) {
 		accel_device_stats *device = &report->devices[i];
 

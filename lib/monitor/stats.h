@@ -2,7 +2,7 @@
 #ifndef MONITOR_STATS_H
 #define MONITOR_STATS_H
 
-#include "thunk/array.h"
+#include "core/array.h"
 
 #include <accel/stats.h>
 

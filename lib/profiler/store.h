@@ -3,7 +3,7 @@
 #ifndef PROFILER_STORE_H
 #define PROFILER_STORE_H
 
-#include "thunk/array.h"
+#include "core/array.h"
 
 #include <accel/profiler.h>
 

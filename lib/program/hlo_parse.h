@@ -3,8 +3,8 @@
 #ifndef PROGRAM_HLO_PARSE_H
 #define PROGRAM_HLO_PARSE_H
 
+#include "core/array.h"
 #include "program/hlo_lex.h"
-#include "thunk/array.h"
 
 /* A callee's name. It may be defined later, so all are looked up at the end. */
 struct reference {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Names get a %, without which XLA would take some of them, such as inf, for keywords. */
+#include "core/array.h"
 #include "program/hlo.h"
-#include "thunk/array.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -6,8 +6,8 @@
 #ifndef PROGRAM_PASS_H
 #define PROGRAM_PASS_H
 
+#include "core/array.h"
 #include "program/hlo_edit.h"
-#include "thunk/array.h"
 
 #define PASS_HOST_COMPUTE_TO_ASYNC "host-compute-to-async"
 #define PASS_ELIDE_MOVE_TO_HOST "host-offloading-prepare-elide-move-to-host"

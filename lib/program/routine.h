@@ -6,7 +6,7 @@
 #ifndef PROGRAM_ROUTINE_H
 #define PROGRAM_ROUTINE_H
 
-#include "thunk/array.h"
+#include "core/array.h"
 
 #include <accel/base.h>
 

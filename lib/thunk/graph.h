@@ -3,7 +3,7 @@
 #ifndef THUNK_GRAPH_H
 #define THUNK_GRAPH_H
 
-#include "thunk/array.h"
+#include "core/array.h"
 #include "thunk/bind.h"
 
 #include <accel/graph.h>

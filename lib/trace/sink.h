@@ -3,7 +3,7 @@
 #ifndef TRACE_SINK_H
 #define TRACE_SINK_H
 
-#include "thunk/array.h"
+#include "core/array.h"
 
 #include <stdint.h>
 #include <string.h>

@@ -49,6 +49,7 @@ TEST(log, text_stays_text)
 {
 	heard[0] = '\0';
 	CHECK_OK(accel_log_set(ACCEL_LOG_DEBUG, listen_to, NULL));
+	/* NOLINTNEXTLINE(misc-misleading-bidirectional): that is what it must defuse */
 	log_say(ACCEL_LOG_INFO, "%s", "\x1b[2J\n\xc2\x9b\xff\xe2\x80\xae caf\xc3\xa9");
 	log_say(ACCEL_LOG_INFO, "%5000s", "");
 	CHECK_OK(accel_log_set(0, NULL, NULL));

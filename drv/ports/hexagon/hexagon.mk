@@ -27,12 +27,15 @@ $(HEXAGON_MODULES): PART_CFLAGS = -include linked.h -DLINKED_NAME='"$(*F)"' \
 	-Daccel_module_table=accel_module_$(*F)
 $(call hexagon_objects,$(HEXAGON_PORT)/libc/*.c): PART_CFLAGS = $(call pkg_cflags,stb)
 
+# clang-tidy sees the rest in the host's build.
+HEXAGON_ONLY := $(HEXAGON_PORT)/% tests/hexagon/% %_hvx.c
+
 $(O)/obj/hexagon/%.o: %.c $(HEXAGON_PORT)/flags $(HEXAGON_PORT)/hexagon.mk | $(O)/.ready need-hexagon
 	$(say) CC '$< (hexagon)'
 	@mkdir -p $(@D)
 	$(Q)$(HEXAGON_CC) $(HEXAGON_FLAGS) -MMD -MP -c -o $@ $<
-	$(if $(TIDY),$(Q)$(TIDY) --quiet $< -- $(file <$(HEXAGON_PORT)/flags) \
-		$(filter-out @%,$(HEXAGON_FLAGS)) -fno-caret-diagnostics)
+	$(if $(and $(TIDY),$(filter $(HEXAGON_ONLY),$<)),$(Q)$(TIDY) --quiet $< -- \
+		$$(cat $(HEXAGON_PORT)/flags) $(filter-out @%,$(HEXAGON_FLAGS)) -fno-caret-diagnostics)
 
 $(HEXAGON_KIT)/firmware.o: $(HEXAGON_OBJS)
 	$(say) LD $@

@@ -45,7 +45,7 @@ struct target {
 };
 
 /* It takes the handle over, even if it fails. */
-accel_status target_create(cl_kernel handle, struct target **target, char *message);
+accel_status target_create(cl_kernel handle, struct target **created, char *message);
 void target_destroy(struct target *target);
 
 struct grid {
@@ -62,7 +62,7 @@ accel_status target_instantiate(const accel_call *call, void **state);
 accel_status target_execute(const accel_call *call);
 
 /* Makes builtin.cl's program the one that the built-in kernels run, unless they have one. */
-accel_status builtins_open(cl_program program, const accel_module_info **table, char *message);
+accel_status builtins_open(cl_program built, const accel_module_info **table, char *message);
 
 #define refuse(call, ...) fw_fail(fw_call_message(call), ACCEL_INVALID_ARGUMENT, __VA_ARGS__)
 

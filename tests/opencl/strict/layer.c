@@ -37,6 +37,7 @@ static bool mishap_is(const char *name)
 	return !strcmp(getenv("STRICT_MISHAP") ?: "", name);
 }
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void *value,
 		       size_t *needed)
 {
@@ -172,3 +173,4 @@ cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info name, size_t si
 		*(cl_ulong *)value += UINT64_C(3600000000000) + (is_made_up ? STRICT_BRIEF_NS : 0);
 	return error;
 }
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

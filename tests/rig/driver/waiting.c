@@ -129,7 +129,7 @@ DRIVER_TEST(waiting, closing_the_ring_ends_its_commands)
 
 static void *submit_and_exit(void *uring)
 {
-	return (void *)(intptr_t)io_uring_submit(uring);
+	return io_uring_submit(uring) == 1 ? uring : NULL;
 }
 
 DRIVER_TEST(waiting, a_thread_that_has_gone_does_not_swallow_a_wake)
@@ -143,7 +143,7 @@ DRIVER_TEST(waiting, a_thread_that_has_gone_does_not_swallow_a_wake)
 	uring_start(uring, client.fd, DRM_IOCTL_ACCEL_QUEUE, &wait);
 	CHECK_EQ(pthread_create(&thread, NULL, submit_and_exit, uring), 0);
 	CHECK_EQ(pthread_join(thread, &submitted), 0);
-	CHECK_EQ((intptr_t)submitted, 1);
+	CHECK(submitted);
 	CHECK_EQ(queue_command(&client, DRM_ACCEL_QUEUE_WAKE, 0), 0);
 	CHECK_EQ(uring_result(uring), ECANCELED);
 	CHECK_EQ(queue_command(&client, DRM_ACCEL_QUEUE_WAIT, 0), 0);

@@ -58,7 +58,7 @@ accel_status run_reorder(const accel_call *call, const struct reorder *r)
 {
 	bool is_tiled = r->packed.step_count || r->other.step_count || r->flags & REORDER_UNPACK;
 	uint32_t width = accel_dtype_size(call->args[0].dtype);
-	uint32_t unit = width < sizeof(cl_ulong) ? width : sizeof(cl_ulong);
+	uint32_t unit = width && width < sizeof(cl_ulong) ? width : sizeof(cl_ulong);
 	struct launch launch = {
 		is_tiled ? RETILE_ROUTINE : GATHER_ROUTINE,
 		.numbers = { r->packed.size / unit, unit, r->flags & REORDER_UNPACK,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Arrays that grow. All zeros is an empty one; free() its `at`. */
-#ifndef THUNK_ARRAY_H
-#define THUNK_ARRAY_H
+#ifndef CORE_ARRAY_H
+#define CORE_ARRAY_H
 
 #include <stdbool.h>
 #include <stdlib.h>
