@@ -11,7 +11,7 @@ TYPED_PYTHON = $(filter-out tests/%,$(PYTHON_FILES))
 LINTS := lint-format lint-includes lint-shell lint-python lint-gcc lint-clang lint-kmod
 LINT_BIN := $(VENV)/lint/bin
 
-.PHONY: lint $(LINTS) format every-object
+.PHONY: lint lint-inputs $(LINTS) format every-object
 lint: $(LINTS)
 $(LINTS): | need-lint
 
@@ -44,7 +44,11 @@ lint-python: $(VENV)/lint/.ready $(VENV)/clients/.ready
 LINT_BUILD = --no-print-directory SANITIZE= CFLAGS=-O2 WERROR=-Werror every-object test-programs \
 	XLA_INCLUDE=$(XLA_PINNED) TVM_INCLUDE=$(TVM_PINNED) LLAMA_PREFIX='$(LLAMA_PREFIX)'
 
-lint-gcc lint-clang: $(XLA_PINNED)/$(XLA_HEADER) $(TVM_PINNED)/$(TVM_HEADER) $(GGML_STAMP)
+LINT_HEADERS := $(XLA_PINNED)/$(XLA_HEADER) $(TVM_PINNED)/$(TVM_HEADER) $(GGML_STAMP)
+lint-gcc lint-clang: $(LINT_HEADERS)
+
+# What it downloads, and shares with other goals. After this it can run beside them.
+lint-inputs: $(LINT_HEADERS) $(RIG)/kernel/release
 
 lint-gcc:
 	$(Q)$(MAKE) O=$(O)/lint/gcc CC=gcc HEXAGON=no $(LINT_BUILD)

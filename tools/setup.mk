@@ -13,7 +13,8 @@ SETUP = CC='$(CC)' CXX='$(CXX)' CPPFLAGS='$(subst ','\'',$(CPPFLAGS))' OBJCOPY='
 
 # One run for all the goals, since apt-get cannot run twice at once. Alone, it prepares for `test`.
 setup:
-	$(Q)$(SETUP) build install $(filter $(SETUP_GOALS),$(or $(filter-out setup,$(MAKECMDGOALS)),test))
+	$(Q)$(SETUP) build install $(filter $(SETUP_GOALS),$(or $(filter-out setup,$(MAKECMDGOALS)),test)) \
+		$(if $(filter lint,$(MAKECMDGOALS)),test-rig)
 
 $(addprefix need-,$(SETUP_GOALS)): need-%: | $(filter setup,$(MAKECMDGOALS))
 	$(Q)$(SETUP) --check $*

@@ -183,7 +183,7 @@ double sqrt(double x)
 
 float sqrtf(float x)
 {
-	return (float)sqrt(x);
+	return (float)sqrt((double)x);
 }
 
 HELPER(double, sqrtdf2, double x)
