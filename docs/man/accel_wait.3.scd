@@ -36,7 +36,8 @@ The fences of one call may be of different queues, events and devices.
 
 *accel_cancel*() asks that the submission end as *ACCEL_CANCELLED*, which it
 does in its turn if it has not started. That is a failure like any other, so it
-aborts later work. A running kernel may notice and give up. The call never
+aborts later work. A running kernel may notice and give up. On an *opencl* device,
+a command counts as started once it is enqueued on the card. The call never
 blocks, and succeeds also if it is too late: wait to learn what happened.
 
 # ERRORS

@@ -35,6 +35,7 @@ struct fw_queue {
 	/* Of the current command, on a device with a window. */
 	uint64_t moved; /* by a copy or a fill, so far */
 	bool piecemeal; /* a graph does not fit, so each node is mapped in its turn */
+	bool awaits_room;
 
 	/* While the current command is pending: how to ask again whether it has ended. */
 	accel_status (*resume)(struct fw_queue *queue);
@@ -91,13 +92,19 @@ static inline bool fw_queue_cancelled(const struct fw_queue *queue)
 /* Tells the host's watchdog what runs now: a call of this thunk, or for 0 something else. */
 static inline void fw_queue_show_running(struct fw_queue *queue, uint32_t thunk_id)
 {
-	accel_write_once(&queue->ring.header->running, (uint64_t)++queue->starts << 32 | thunk_id);
+	accel_write_once(&queue->ring.header->running,
+			 ((uint64_t)++queue->starts << 32 & ~ACCEL_RUNNING_OR_LATER) | thunk_id);
 }
+
+/* Tells it that a call of this thunk goes behind what is in flight. */
+void fw_stream_show_later(struct fw_queue *queue, uint32_t thunk_id);
 
 /* The same for what the core starts, which on an engine may have to wait for its turn. */
 static inline void fw_queue_show(struct fw_queue *queue, uint32_t thunk_id)
 {
-	if (!queue->in_flight)
+	if (queue->in_flight)
+		fw_stream_show_later(queue, thunk_id);
+	else
 		fw_queue_show_running(queue, thunk_id);
 }
 

@@ -84,13 +84,28 @@ static void trace(struct fw_queue *queue, struct fw_deed *deed)
 	fw_trace(queue, deed, ACCEL_OK);
 }
 
+static uint32_t thunk_in_flight(const struct fw_stream *stream, uint32_t index)
+{
+	const struct fw_thunk *thunk =
+		stream->pieces[(stream->oldest + index) % FW_MAX_SENT].deed.thunk;
+
+	return thunk ? thunk->id : 0;
+}
+
+/* A copy or a fill is nothing that a fault could be blamed on instead. */
+void fw_stream_show_later(struct fw_queue *queue, uint32_t thunk_id)
+{
+	uint64_t *running = &queue->ring.header->running;
+
+	if (thunk_id && thunk_id != thunk_in_flight(queue->stream, 0))
+		accel_write_once(running, accel_read_once(running) | ACCEL_RUNNING_OR_LATER);
+}
+
 static void show_oldest(struct fw_queue *queue)
 {
-	const struct fw_stream *stream = queue->stream;
-	const struct fw_thunk *thunk =
-		queue->in_flight ? stream->pieces[stream->oldest].deed.thunk : NULL;
-
-	fw_queue_show_running(queue, thunk ? thunk->id : 0);
+	fw_queue_show_running(queue, queue->in_flight ? thunk_in_flight(queue->stream, 0) : 0);
+	for (uint32_t i = 1; i < queue->in_flight; i++)
+		fw_stream_show_later(queue, thunk_in_flight(queue->stream, i));
 }
 
 enum fw_step fw_stream_wait(struct fw_queue *queue)

@@ -23,14 +23,17 @@ static accel_status map_wanted(struct fw_queue *queue)
 	char *message = queue->frame.message;
 	uint64_t size;
 	enum port_room room = window->map(queue->port, &size);
+	bool has_waited = queue->awaits_room;
 
+	queue->awaits_room = room == PORT_ROOM_TAKEN && !fw_queue_cancelled(queue);
 	if (room == PORT_ROOM_MAPPED)
 		return ACCEL_OK;
-	if (room == PORT_ROOM_TAKEN && fw_queue_cancelled(queue))
+	if (room == PORT_ROOM_TAKEN && !queue->awaits_room)
 		return fw_fail(message, ACCEL_CANCELLED, "cancelled while it waited for addresses");
 	if (room == PORT_ROOM_TAKEN) {
-		/* If the wait is too long, its thunk is not to blame. */
-		fw_queue_show(queue, 0);
+		/* The watchdog times the whole wait, and does not blame the thunk for it. */
+		if (!has_waited)
+			fw_queue_show(queue, 0);
 		return FW_PENDING_LONG;
 	}
 	if (size <= window->size)

@@ -102,7 +102,7 @@ accel_status find_if_built(const struct transport_ops *ops, size_t index, struct
 	return index ? ACCEL_NOT_FOUND : kind_locate(kind_of(ops), &image);
 }
 
-/* A driver that crashes or hangs ends the list there. Opening its device tells more. */
+/* A driver that crashes or hangs cuts the list short. Opening a device then gives the cause. */
 static void read_listing(int socket, struct listing *listing)
 {
 	uint64_t deadline = now_ns() + LIST_TIMEOUT_MS * UINT64_C(1000000);

@@ -69,6 +69,12 @@ static size_t find_calls(accel_device *device, const struct accel_crash *crash, 
 	return count;
 }
 
+static bool may_be_later(struct call call)
+{
+	return call.thunk && call.thunk == command_running_thunk(call.queue) &&
+	       accel_read_once(&call.queue->ring.header->running) & ACCEL_RUNNING_OR_LATER;
+}
+
 static void describe_end(const accel_device *device, const struct accel_crash *crash,
 			 const struct ending *ending, struct call call, size_t count)
 {
@@ -79,7 +85,8 @@ static void describe_end(const accel_device *device, const struct accel_crash *c
 
 	error_set("%s", crash->signal ? "it crashed" : ending->how[0] ? ending->how : "it ended");
 	if (target[0])
-		error_set("%s in kernel '%.100s'", error_message(), target);
+		error_set("%s in%s kernel '%.100s'", error_message(),
+			  may_be_later(call) ? " or after" : "", target);
 	describe_signal((int)crash->signal, signal, sizeof(signal));
 	if (crash->signal)
 		error_set("%s with %s", error_message(), signal);
@@ -135,7 +142,7 @@ void fault_examine(accel_device *device, const struct ending *ending, char *caus
 	snprintf(cause, ACCEL_MESSAGE_SIZE, "device '%.100s' was lost: %s", device->name.text,
 		 error_message());
 
-	if (crash.valid)
+	if (crash.valid && !may_be_later(call))
 		culprit = count == 1 ? &call.thunk->object : suspect_in_restart(device);
 	else if (fault == device->watchdog.verdict && !ending->halted)
 		culprit = object_find(device, OBJECT_THUNK, device->watchdog.culprit)

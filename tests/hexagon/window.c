@@ -263,6 +263,35 @@ TEST(window, a_call_waits_for_room_and_can_be_cancelled_meanwhile)
 	fixture_close(&f);
 }
 
+TEST(window, other_traffic_does_not_keep_a_wait_for_room_from_the_watchdog)
+{
+	accel_shape shape = { ACCEL_U8, 1, { GIB } };
+	uint64_t give_up = test_now() + PATIENCE;
+	accel_queue *other, *third;
+	accel_buffer *small;
+	accel_thunk *thunk;
+	accel_fence fence;
+	struct fixture f;
+
+	start(&f);
+	crowd(&f, &other);
+	small = fixture_values(&f, 1);
+	CHECK_OK(accel_queue_create(f.device, NULL, &third));
+	CHECK_OK(accel_thunk_create(f.device,
+				    ACCEL_DESC(accel_thunk_desc, NULL, "noop", &shape, 1,
+					       .watchdog_ns = 300 * ACCEL_MILLISECOND),
+				    &thunk));
+	CHECK_OK(accel_submit(f.queue, thunk, BUFFERS(create(&f, GIB)), &fence));
+	while (accel_wait(fence, ACCEL_MILLISECOND) == ACCEL_DEADLINE_EXCEEDED &&
+	       test_now() < give_up)
+		accel_submit_fill(third, WHOLE(small), "", 1, NULL);
+	CHECK_FAILS(accel_wait(fence, 0), ACCEL_DEVICE_LOST, "limit of 0.3 s");
+	accel_thunk_destroy(thunk);
+	accel_queue_destroy(third);
+	accel_queue_destroy(other);
+	fixture_close(&f);
+}
+
 TEST(window, queues_that_cannot_fit_together_take_turns)
 {
 	accel_buffer *buffers[4];

@@ -4,6 +4,7 @@
 #include "opencl/source.h"
 #include "opencl/strict/layer.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -53,6 +54,73 @@ TEST_IN_CHILD(driver, so_does_a_driver_that_crashes_hangs_or_refuses)
 	check_survives("watchdog_ms=4000", "doomed", ACCEL_DEVICE_LOST, "watchdog");
 	use_strict_layer("refuse");
 	check_survives("", "doomed", ACCEL_RESOURCE_EXHAUSTED, "CL_OUT_OF_RESOURCES");
+}
+
+/* The card starts the next kernel before the device has heard that one has ended. */
+TEST(driver, a_crash_behind_another_kernel_does_not_get_that_one_refused)
+{
+	accel_thunk *spin, *wild;
+	struct fixture f;
+
+	source_open(&f, "crash_limit=1", kernels);
+	spin = fixture_thunk(&f, "spin", "-> s64[1]", NULL);
+	wild = fixture_thunk(&f, "wild", "-> s64[1]", NULL);
+	for (int round = 0; round < 3 && !health_of(f.device).refused_thunks; round++) {
+		accel_buffer *flag = fixture_values(&f, 1);
+
+		CHECK_OK(accel_submit(f.queue, spin, &flag, 1, NULL));
+		CHECK_OK(accel_submit(f.queue, wild, BUFFERS(fixture_values(&f, 1)), NULL));
+		test_sleep(20 * ACCEL_MILLISECOND);
+		__atomic_store_n(VALUES(flag), 1, __ATOMIC_RELEASE);
+		CHECK_EQ(accel_queue_drain(f.queue, PATIENCE), ACCEL_DEVICE_LOST);
+		CHECK(strstr(accel_error_message(), "in kernel 'wild'") ||
+		      strstr(accel_error_message(), "in or after kernel 'spin'"));
+	}
+	CHECK_OK(fixture_run(&f, spin, BUFFERS(fixture_buffer(&f, &(int64_t){ 1 }, 8))));
+	fixture_close(&f);
+}
+
+TEST_IN_CHILD(driver, making_objects_does_not_wait_for_a_running_kernel)
+{
+	accel_buffer *flag;
+	struct fixture f;
+
+	CHECK(!setenv("POCL_MAX_PTHREAD_COUNT", "1", 1));
+	source_open(&f, "", kernels);
+	flag = fixture_values(&f, 1);
+	CHECK_OK(accel_submit(f.queue, fixture_thunk(&f, "spin", "-> s64[1]", NULL), &flag, 1,
+			      NULL));
+	test_sleep(100 * ACCEL_MILLISECOND);
+	fixture_create(&f, 100 << 20, ACCEL_SCOPE_DEVICE, 0);
+	accel_module_destroy(f.module);
+	f.module = NULL;
+	fixture_thunk(&f, "add", "s32[2] s32[2] -> _", NULL);
+	fixture_thunk(&f, "matmul", "f32[9,9] f32[9,9] -> _", NULL);
+	__atomic_store_n(VALUES(flag), 1, __ATOMIC_RELEASE);
+	fixture_finish(&f);
+	fixture_close(&f);
+}
+
+/* The first operand fits the card's largest allocation, but not as floats. */
+TEST_IN_CHILD(driver, a_product_needs_no_more_than_the_largest_allocation)
+{
+	const size_t rows = 8193, inner = 4096;
+	accel_buffer *a, *b, *c;
+	struct fixture f;
+
+	use_strict_layer("");
+	fixture_open_named(&f, "opencl", NULL);
+	a = fixture_create(&f, 2 * rows * inner, ACCEL_SCOPE_DEVICE, 0);
+	b = fixture_create(&f, 2 * inner, ACCEL_SCOPE_DEVICE, 0);
+	c = fixture_create(&f, 4 * rows, ACCEL_SCOPE_SHARED, 0);
+	CHECK_OK(accel_submit_fill(f.queue, WHOLE(a), &(uint16_t){ 0x3f80 }, 2, NULL));
+	CHECK_OK(accel_submit_fill(f.queue, WHOLE(b), &(uint16_t){ 0x4000 }, 2, NULL));
+	CHECK_OK(fixture_run(
+		&f,
+		fixture_thunk(&f, "matmul", "bf16[8193,4096] bf16[4096,1] -> f32[8193,1]", NULL),
+		BUFFERS(a, b, c)));
+	CHECK(((float *)accel_buffer_data(c))[rows - 1] == 2.0f * (float)inner);
+	fixture_close(&f);
 }
 
 TEST_IN_CHILD(driver, commands_go_back_to_back_with_no_finish)

@@ -12,6 +12,7 @@ static const char kernels[] =
 	"kernel void row_sums(global const int *m, int m_dim1, global int *sums)\n"
 	"{ sums[I] = 0; for (int j = 0; j < m_dim1; j++) sums[I] += m[I * m_dim1 + j]; }\n"
 	"kernel void twice(global const int4 *x, global int4 *y) { y[I] = 2 * x[I]; }\n"
+	"kernel void spread(global const int *x, global int2 *y) { y[I] = x[I]; }\n"
 	"kernel void shape(global uint *out) {\n"
 	"    if (I || get_global_id(1)) return;\n"
 	"    out[0] = get_global_size(0); out[1] = get_global_size(1);\n"
@@ -51,6 +52,8 @@ static void check_the_rule(const char *keys)
 		fixture_thunk(&f, "shape", "-> u32[4]",
 			      "{global_size = array<i64: 8, 6>, local_size = array<i64: 4, 2>}"),
 		BUFFERS(fixture_buffer(&f, NULL, 16)), (uint32_t[]){ 8, 6, 4, 2 });
+	check_result(&f, fixture_thunk(&f, "spread", "s32[2] -> s32[4]", NULL),
+		     BUFFERS(numbers, fixture_buffer(&f, NULL, 16)), (int32_t[]){ 2, 2, 4, 4 });
 	check_result(&f, fixture_thunk(&f, "count", "-> s32[5]", NULL), BUFFERS(numbers),
 		     (int32_t[]){ 0, 1, 2, 3, 4, 12, 14, 16 });
 	check_result(&f, fixture_thunk(&f, "set", "-> u8[0]", "{to = 9}"), BUFFERS(half),
@@ -105,6 +108,8 @@ TEST_IN_CHILD(modules, a_call_that_breaks_the_rule_is_told_how)
 		{ "axpy", "f32[2] f32[] -> f32[3]", "{a = 1.0}", "f32[2] and f32[3] differ" },
 		{ "set", "-> u8[1]", "{to = 256}", "does not fit its type, u8" },
 		{ "set", "-> u8[1]", "{to = 1, too = 1}", "too" },
+		{ "axpy", "f32[3] f32[] -> f32[3]", "{a = 1.0e300}", "does not fit its type, f32" },
+		{ "spread", "s32[4] -> s32[4]", NULL, "s32[4] and s32[4] differ" },
 		{ "twice", "s32[6] -> _", NULL, "vectors of 4" },
 		{ "row_sums", "s32[8] -> s32[2]", NULL, "a dimension that s32[8] lacks" },
 		{ "shape", "-> u32[4]", "{local_size = 3}", "not a multiple of its group of 3" },

@@ -137,6 +137,9 @@ struct accel_host_request {
 };
 ACCEL_ASSERT_SIZE(struct accel_host_request, 32);
 
+/* Other work has been sent to a card behind this, and may be what runs by now. */
+#define ACCEL_RUNNING_OR_LATER (UINT64_C(1) << 63)
+
 /* Grouped by who writes them and how often, 128 bytes apart, as CPUs fetch lines in pairs. */
 struct accel_ring_header {
 	/* The device, at each command. */
@@ -162,6 +165,7 @@ struct accel_ring_header {
 	/*
 	 * Changes as each command or graph node starts: a count, and below it the id of the thunk
 	 * that it calls, or 0. Of nodes that run side by side it names one, until that has ended.
+	 * ACCEL_RUNNING_OR_LATER is above the count.
 	 */
 	uint64_t running;
 	uint64_t busy; /* see accel_busy_ns(); a restarted device goes on from what it finds */

@@ -2,6 +2,8 @@
 /* Calling a user's kernel. */
 #include "ports/opencl/module.h"
 
+#include <math.h>
+
 /* The card is little-endian, so a narrower integer is the start of this one. */
 union value {
 	int64_t integer;
@@ -67,6 +69,8 @@ static accel_status read_value(const accel_call *call, const struct parameter *p
 	if (!is_float && !fits(integer, p->dtype))
 		return refuse(call, "'%s' is %lld, which does not fit its type, %s", p->name,
 			      (long long)integer, accel_dtype_name(p->dtype));
+	if (p->dtype == ACCEL_F32 && isfinite(real) && !isfinite((float)real))
+		return refuse(call, "'%s' is %g, which does not fit its type, f32", p->name, real);
 	if (p->role != ATTRIBUTE)
 		real = (double)integer;
 	if (p->dtype == ACCEL_F32)

@@ -37,6 +37,12 @@ void card_describe(cl_device_id id, char *text, size_t size);
 /* Fails with "OpenCL cannot WHAT: CL_NAME", unless error is CL_SUCCESS. */
 accel_status card_check(cl_int error, const char *what, char *message);
 
+/*
+ * Whether any queue has work on it. The control thread then leaves out what it would do only to
+ * spare a kernel's first run, since that might wait behind a kernel for longer than a request may.
+ */
+bool card_is_busy(void);
+
 /* Ends the process, as a crash of the driver would. */
 __attribute__((noreturn)) void card_fault(cl_int error);
 

@@ -60,26 +60,37 @@ static accel_status choose_group(const accel_call *call, const struct target *ta
 	return ACCEL_OK;
 }
 
-/* A kernel that is told no size can only take all its operands to be alike. */
+/* How many of an operand's elements its pointer takes at a time. */
+static size_t lanes_of(const accel_call *call, const struct target *target, uint32_t operand)
+{
+	accel_dtype dtype = operand_of(call, operand)->dtype;
+	const struct parameter *p = target->parameters;
+
+	while (p->role > RESULT || p->operand != operand)
+		p++;
+	return dtype == ACCEL_C64 || dtype == ACCEL_C128 ? 1 : p->lanes;
+}
+
+/* A kernel that is told no size can only take each operand to have a value for each work item. */
 static accel_status count_items(const accel_call *call, const struct target *target, size_t *items)
 {
 	uint32_t operand_count = call->arg_count + call->result_count;
-	const accel_tensor *lead = call->result_count ? call->results : call->args;
+	uint32_t first = call->result_count ? call->arg_count : 0;
+	const accel_tensor *lead = operand_of(call, first);
 	size_t lanes;
 
 	if (!operand_count)
 		return ACCEL_OK;
-	lanes = lead->dtype == ACCEL_C64 || lead->dtype == ACCEL_C128 ? 1 : target->lanes;
+	lanes = lanes_of(call, target, first);
 	*items = (lead->count + lanes - 1) / lanes;
-	if (target->knows_sizes)
-		return ACCEL_OK;
-	if (lead->count % lanes)
-		return refuse(call, "%s is not a whole number of its vectors of %zu",
-			      accel_call_shape_text(call, lead), lanes);
-	for (uint32_t i = 0; i < operand_count; i++) {
+	for (uint32_t i = 0; !target->knows_sizes && i < operand_count; i++) {
 		const accel_tensor *other = operand_of(call, i);
 
-		if (other->count != lead->count && other->count != 1)
+		lanes = lanes_of(call, target, i);
+		if (other->count % lanes)
+			return refuse(call, "%s is not a whole number of its vectors of %zu",
+				      accel_call_shape_text(call, other), lanes);
+		if (other->count / lanes != *items && other->count != lanes)
 			return refuse(call,
 				      "the sizes of %s and %s differ: it needs global_size, or a "
 				      "parameter such as NAME_count",

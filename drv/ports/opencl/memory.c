@@ -57,9 +57,9 @@ static cl_mem allocate(size_t size)
 	cl_int error;
 	cl_mem memory = clCreateBuffer(card.context, CL_MEM_READ_WRITE, size, NULL, &error);
 
-	if (!error)
+	if (!error && !card_is_busy())
 		error = clEnqueueFillBuffer(card.queue, memory, "", 1, 0, 1, 0, NULL, &event);
-	if (!error) {
+	if (!error && event) {
 		error = clWaitForEvents(1, &event);
 		clReleaseEvent(event);
 	}

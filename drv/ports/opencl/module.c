@@ -210,7 +210,7 @@ accel_status port_module_open(struct port *port, const char *path, struct port_m
 			 ?: read_source(port->handles[0], &source, message)
 			 ?: compile(opened, path, source, message);
 	if (!status)
-		status = strstr(source, BUILTIN_MARK)
+		status = !strcmp(basename(path), "builtin.cl") && strstr(source, BUILTIN_MARK)
 				 ? builtins_open(opened->program, table, message)
 				 : list_targets(opened, message);
 	free(source);

@@ -35,7 +35,6 @@ struct target {
 	struct kernel kernel;
 	struct parameter *parameters;
 	uint32_t parameter_count;
-	uint32_t lanes;	 /* of the operand that sets the work size */
 	size_t group[3]; /* that it requires; or zeros */
 	bool knows_sizes;
 	char *signature;

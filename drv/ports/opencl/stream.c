@@ -2,10 +2,18 @@
 /* Sending work to the card, and hearing when it ran. */
 #include "ports/opencl/stream.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 /* The card's clock is taken to drift by at most one part in this many. */
 #define DRIFT 10000
+
+static atomic_uint works_in_flight;
+
+bool card_is_busy(void)
+{
+	return works_in_flight;
+}
 
 static accel_status stream_open(struct port *port, struct port_stream **opened, char *message)
 {
@@ -100,6 +108,7 @@ static struct port_work *stream_send(struct port_stream *stream)
 
 	if (!stream->has_unsent)
 		return NULL;
+	works_in_flight++;
 	error = clFlush(stream->queue);
 	if (error)
 		card_fault(error);
@@ -164,6 +173,7 @@ static void stream_collect(struct port_stream *stream, struct port_work *work,
 	while (work->event_count)
 		clReleaseEvent(work->events[--work->event_count]);
 	stream->collected++;
+	works_in_flight--;
 	views_expire(stream);
 }
 

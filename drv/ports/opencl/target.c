@@ -125,7 +125,6 @@ static void list_operands(struct target *target, const char **accepted, FILE *si
 {
 	uint32_t operand = 0;
 
-	target->lanes = 1;
 	for (enum role role = ARGUMENT; role <= RESULT; role++) {
 		uint32_t first = operand;
 
@@ -136,8 +135,6 @@ static void list_operands(struct target *target, const char **accepted, FILE *si
 
 			if (p->role != role)
 				continue;
-			if (operand == first)
-				target->lanes = p->lanes;
 			fprintf(signature, "%s%s%s", operand > first ? "," : "",
 				operand || role == RESULT ? " " : "", accepted[i]);
 			p->operand = operand++;

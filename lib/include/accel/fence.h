@@ -50,7 +50,8 @@ ACCEL_API accel_status accel_notify(accel_fence fence, accel_callback_fn *fn, vo
 
 /*
  * Asks that the submission end as ACCEL_CANCELLED, which it does if it has not started. That is a
- * failure like any other. A running kernel may notice and give up. Wait to learn what happened.
+ * failure like any other. A running kernel may notice and give up. What a device has passed on to a
+ * card's own queue counts as started. Wait to learn what happened.
  */
 ACCEL_API accel_status accel_cancel(accel_fence fence);
 

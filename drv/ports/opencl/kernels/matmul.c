@@ -10,6 +10,7 @@
 
 /* CLBlast's kernels index a buffer object with an int. */
 #define MAX_BLAS_ELEMENTS (INT32_MAX - (1 << 20))
+#define MAX_TILE 128
 
 /* Its cache of programs is shared, and it sets their kernels' arguments. */
 static pthread_mutex_t blas_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -24,14 +25,16 @@ static struct sizes sizes_of(const accel_call *call)
 			       (size_t)call->args[0].dims[1] };
 }
 
+/* CLBlast may copy all three matrices into one buffer, padded to whole tiles. */
 static bool suits_blas(const accel_call *call)
 {
-	for (uint32_t i = 0; i < 3; i++) {
-		if (operand_of(call, i)->count > MAX_BLAS_ELEMENTS)
-			return false;
-	}
-	return wide_type(call->args[0].dtype) == ACCEL_F32 &&
-	       call->results[0].count * sizes_of(call).k > MAX_TINY;
+	struct sizes s = sizes_of(call);
+	double m = (double)s.m + MAX_TILE, n = (double)s.n + MAX_TILE, k = (double)s.k + MAX_TILE;
+	double padded = m * k + k * n + m * n;
+
+	return wide_type(call->args[0].dtype) == ACCEL_F32 && padded <= MAX_BLAS_ELEMENTS &&
+	       padded * sizeof(float) <= (double)card.max_alloc &&
+	       call->results[0].count * s.k > MAX_TINY;
 }
 
 /* places[] has the result, and then the arguments. */
@@ -56,7 +59,7 @@ static accel_status prepare_blas(char *message)
 	struct place places[3] = { 0 };
 	accel_status status = ACCEL_OK;
 
-	if (prepared)
+	if (prepared || card_is_busy())
 		return ACCEL_OK;
 	for (size_t i = 0; !status && i < 3; i++)
 		status = temporary_create(sizeof(float), &places[i].memory, message);

@@ -145,7 +145,7 @@ accel_status routine_prepare(const accel_call *call, enum routine routine, accel
 	if (error)
 		return card_check(error, "create its kernel", message);
 	status = kernel_open(kernel, handle, message);
-	if (!status)
+	if (!status && !card_is_busy())
 		status = card_check(enqueue(card.queue, kernel, &(struct launch){ routine }, NULL)
 					    ?: clFinish(card.queue),
 				    "launch it", message);
