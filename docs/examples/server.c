@@ -276,7 +276,8 @@ static void prepare(accel_device *device)
 		check(accel_buffer_create(device, matrix, &clients[i].input));
 		check(accel_buffer_create(device, matrix, &clients[i].output));
 	}
-	/* These weights turn each row into its running sums. No fault of the device can harm them.
+	/*
+	 * These weights turn each row into its running sums. No fault of the device can harm them.
 	 */
 	check(accel_buffer_create(
 		device,

@@ -1,11 +1,22 @@
 /* SPDX-License-Identifier: MIT */
-/* How a thread of either side keeps out of the other's way. */
+/* How long a thread of either side spins, and how it keeps out of the other's way. */
 #ifndef COMMON_CPU_H
 #define COMMON_CPU_H
 
 #include <sched.h>
 #include <stdbool.h>
 #include <stdint.h>
+
+#define POLLS_PER_CLOCK_READ 32
+#define MIN_SPIN_NS 2000u
+
+/* How long to spin next: longer if that would have avoided the sleep that just ended, else less. */
+static inline uint32_t next_spin_ns(uint32_t spin_ns, uint32_t limit, uint64_t waited)
+{
+	if (waited < 2 * (uint64_t)limit)
+		return limit;
+	return spin_ns / 2 >= MIN_SPIN_NS ? spin_ns / 2 : spin_ns;
+}
 
 /* If this thread is on that CPU, moves it to another. False if it may use no other. */
 static inline bool leave_cpu(uint32_t cpu)

@@ -28,7 +28,8 @@ struct plane {
 
 typedef void plane_fn(const struct plane *p, char *to, const char *from);
 
-/* Makes one from a loop for a single plane. The copy tells the compiler that no store changes it.
+/*
+ * Makes one from a loop for a single plane. The copy tells the compiler that no store changes it.
  */
 #define PLANE_FN(name, loop, ...)                                                      \
 	static void name(const struct plane *planes, char *to, const char *from)       \

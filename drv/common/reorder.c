@@ -168,7 +168,8 @@ __attribute__((noinline)) static struct cut try_box(const struct walk *w)
 	return (struct cut){ 0 };
 }
 
-/* Cuts along one axis are a loop, so the depth depends on the steps and axes, not on their sizes.
+/*
+ * Cuts along one axis are a loop, so the depth depends on the steps and axes, not on their sizes.
  */
 static void move_box(struct walk *w)
 {

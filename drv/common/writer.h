@@ -19,9 +19,9 @@
 #define WRITER_PIECE INT64_C(512)
 
 struct writer {
-	char *next;   /* where the next piece goes, if it continues the row */
-	int64_t held; /* bytes before that which are not yet written; they end buffer's first line
-		       */
+	char *next; /* where the next piece goes, if it continues the row */
+	/* Bytes before that which are not yet written; they end buffer's first line. */
+	int64_t held;
 	_Alignas(CACHE_LINE) char buffer[CACHE_LINE + WRITER_PIECE];
 };
 

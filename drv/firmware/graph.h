@@ -38,8 +38,8 @@ struct fw_graph {
 	uint32_t channels; /* for host steps */
 	bool chain;
 	bool overlaps; /* it has host steps, or a launch has seen a deferred call */
-	bool cheap; /* its latest launch had too little work for threads to pay; any queue sets it
-		     */
+	/* Its latest launch had too little work for threads to pay; any queue sets it. */
+	bool cheap;
 	struct fw_memory *memories;
 	struct fw_node **nodes;
 	uint32_t *successors;
@@ -47,7 +47,8 @@ struct fw_graph {
 	size_t label_size;
 };
 
-/* A queue's state for the graph that it is running. It is kept, and grows, from launch to launch.
+/*
+ * A queue's state for the graph that it is running. It is kept, and grows, from launch to launch.
  */
 struct fw_launch {
 	struct fw_queue *queue;

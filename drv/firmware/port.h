@@ -51,7 +51,8 @@ bool fw_queue_sleep(struct fw_queue *queue);
 /* Tells the host that it need not ring. cpu is the host CPU that polls, or ACCEL_NO_CPU. */
 void fw_queue_awake(struct fw_queue *queue, uint32_t cpu);
 
-/* A poll has found nothing, at this time. For the queue's busy time, which reads no clock itself.
+/*
+ * A poll has found nothing, at this time. For the queue's busy time, which reads no clock itself.
  */
 void fw_queue_idle(struct fw_queue *queue, uint64_t now);
 
@@ -61,7 +62,8 @@ bool fw_queue_streaming(const struct fw_queue *queue);
 /* Where the host last waited for this queue. Only a hint. */
 uint32_t fw_queue_host_cpu(const struct fw_queue *queue);
 
-/* For ACCEL_HELLO_GUARDS, which a port need not offer. It calls fw_use_guard() from port_start().
+/*
+ * For ACCEL_HELLO_GUARDS, which a port need not offer. It calls fw_use_guard() from port_start().
  */
 struct port_guard {
 	/* Points the call's operands at copies. */

@@ -76,7 +76,8 @@ accel_status interpreter_check(void)
 	/* A call that has failed may sleep while it unwinds. */
 	snprintf(message, sizeof(message), "%s", error_message());
 	own_checks++;
-	/* Counted before the hooks are read. Pairs with a store to them and interpreter_in_use().
+	/*
+	 * Counted before the hooks are read. Pairs with a store to them and interpreter_in_use().
 	 */
 	checks++;
 	status = run_hooks();

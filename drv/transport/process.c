@@ -183,7 +183,8 @@ static enum transport_event process_next(struct transport *transport, struct io 
 
 	if (!process->receive.busy)
 		io_start(io, &process->receive);
-	/* The socket alone would miss the end if a kernel, or the host, forked at the wrong time.
+	/*
+	 * The socket alone would miss the end if a kernel, or the host, forked at the wrong time.
 	 */
 	if (!process->exit.busy && process->exit.fd >= 0)
 		io_start(io, &process->exit);

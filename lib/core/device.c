@@ -241,7 +241,8 @@ static accel_status open_transport(void *arg)
 
 static accel_status start(accel_device *device)
 {
-	/* A device process inherits its CPUs and memory policy, and has them from its first page.
+	/*
+	 * A device process inherits its CPUs and memory policy, and has them from its first page.
 	 */
 	accel_status status = site_call(&device->placement.device, open_transport, device);
 

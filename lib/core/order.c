@@ -99,7 +99,8 @@ accel_status accel_cancel(accel_fence fence)
 		event_end(queue, ACCEL_CANCELLED, "an event was cancelled");
 	else
 		queue_mark_cancelled(queue, fence.seq);
-	/* The device cannot end a step by itself, as it cannot know whether a function is running.
+	/*
+	 * The device cannot end a step by itself, as it cannot know whether a function is running.
 	 */
 	step_serve(queue);
 	device_unlock(device);

@@ -64,8 +64,7 @@ struct accel_queue {
 		_Atomic uint64_t last_failed; /* all that ended after this succeeded */
 		uint64_t completions;	      /* read so far */
 		bool corrupt;
-		uint64_t on_host; /* the command whose host call is running, which cannot end; or 0
-				   */
+		uint64_t on_host; /* the command whose host call is running; or 0 */
 		/* Under the device's lock too: what `ended` becomes after that call; or 0. */
 		uint64_t withheld;
 		struct history history;

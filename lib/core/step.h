@@ -13,7 +13,8 @@ struct step {
 	/* Runs on the queue's strand, unless it is pooled. NULL for a step that only waits for a
 	 * fence. */
 	accel_status (*run)(struct step *step, uint32_t number, char *message);
-	/* Runs there too, after the command has ended, or in a step_push() that fails. May be NULL.
+	/*
+	 * Runs there too, after the command has ended, or in a step_push() that fails. May be NULL.
 	 */
 	void (*finish)(struct step *step);
 

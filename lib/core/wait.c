@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* Waiting: spin while that is likely to pay, then sleep. */
+#include "common/cpu.h"
 #include "core/queue.h"
 
 #include <stdlib.h>
-
-#define POLLS_PER_CLOCK_READ 32
-#define MIN_SPIN_NS 2000u
 
 /* Each look at `done` costs the device a cache miss, so a waiter that is far off looks less. */
 #define MAX_PAUSES 64
@@ -32,17 +30,13 @@ static bool spin(accel_queue *queue, uint64_t seq, uint64_t until)
 	return false;
 }
 
-/* Spins longer if that would have avoided the sleep that just ended, and less if not. */
 static void adapt_spin(accel_queue *queue, uint64_t waited)
 {
 	uint32_t limit = queue->object.device->spin_ns;
 	uint32_t spin_ns = atomic_load_explicit(&queue->wait.spin_ns, memory_order_relaxed);
 
-	if (waited < 2 * (uint64_t)limit)
-		spin_ns = limit;
-	else if (spin_ns / 2 >= MIN_SPIN_NS)
-		spin_ns /= 2;
-	atomic_store_explicit(&queue->wait.spin_ns, spin_ns, memory_order_relaxed);
+	atomic_store_explicit(&queue->wait.spin_ns, next_spin_ns(spin_ns, limit, waited),
+			      memory_order_relaxed);
 }
 
 /* The device wakes this thread itself. */

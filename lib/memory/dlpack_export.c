@@ -101,7 +101,8 @@ accel_status accel_dlpack_export(accel_slice slice, const accel_shape *shape,
 	if (!made)
 		return fail_no_memory();
 	describe(&made->managed.dl_tensor, shape, made->numbers);
-	/* Several consumers ignore or refuse a byte_offset, so the slice's goes into the pointer.
+	/*
+	 * Several consumers ignore or refuse a byte_offset, so the slice's goes into the pointer.
 	 */
 	made->managed.dl_tensor.data = slice_data(&slice);
 	made->managed.manager_ctx = slice.buffer;

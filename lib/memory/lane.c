@@ -128,7 +128,8 @@ static accel_status await_growth(accel_device *device)
 					   : ACCEL_OK;
 }
 
-/* It makes its own if it may: the one that is on its way may be that of a call that it interrupts.
+/*
+ * It makes its own if it may: the one that is on its way may be that of a call that it interrupts.
  */
 accel_status lanes_prepare(accel_device *device)
 {
@@ -173,7 +174,10 @@ accel_status lane_take(accel_device *device, struct lane **lane)
 		revive(*lane);
 	}
 	device_unlock(device);
-	return *lane ? ACCEL_OK : status ?: device_check(device) ?: fail(ACCEL_UNAVAILABLE, "staging could not be set up");
+	if (*lane)
+		return ACCEL_OK;
+	status = status ?: device_check(device);
+	return status ?: fail(ACCEL_UNAVAILABLE, "staging could not be set up");
 }
 
 accel_status lane_give(struct lane *lane, accel_status status)

@@ -21,7 +21,8 @@ static accel_slice piece(accel_slice slice, uint64_t n)
 accel_status transfer_on_lane(struct lane *lane, accel_slice slice, const struct host_end *end)
 {
 	uint64_t count = (slice.size + CHUNK_SIZE - 1) / CHUNK_SIZE;
-	/* On the way out the device works this far ahead of the host, and on the way in behind it.
+	/*
+	 * On the way out the device works this far ahead of the host, and on the way in behind it.
 	 */
 	uint64_t lead = end->direction == ACCEL_TO_HOST ? LANE_CHUNKS : 0;
 	accel_status status;

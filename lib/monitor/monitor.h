@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The monitor: a page and a thread that let others watch this process while it has a device open.
+/*
+ * The monitor: a page and a thread that let others watch this process while it has a device open.
  */
 #ifndef MONITOR_MONITOR_H
 #define MONITOR_MONITOR_H

@@ -62,7 +62,8 @@ struct page {
 	uint64_t published;
 	struct report reports[2];
 
-	/* The owner never waits: it overwrites, and each visitor counts what it was too slow for.
+	/*
+	 * The owner never waits: it overwrites, and each visitor counts what it was too slow for.
 	 */
 	_Alignas(128) uint64_t head;
 	uint64_t dropped;

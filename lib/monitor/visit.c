@@ -251,7 +251,8 @@ void visit_copy_report(const struct visit *visit, struct report *report)
 	struct page *page = visit->page;
 
 	for (int i = 0; i < MAX_COPIES; i++) {
-		/* Pairs with the monitor's announcement, before which it leaves this report alone.
+		/*
+		 * Pairs with the monitor's announcement, before which it leaves this report alone.
 		 */
 		uint64_t published = accel_acquire(&page->published);
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* A visit to another process's page. No call waits past its deadline, whatever that process does.
+/*
+ * A visit to another process's page. No call waits past its deadline, whatever that process does.
  */
 #ifndef MONITOR_VISIT_H
 #define MONITOR_VISIT_H
@@ -38,7 +39,8 @@ bool visit_await(const struct visit *visit, uint64_t deadline);
 /* The owner has closed its last device, called exec() or ended. */
 bool visit_is_over(const struct visit *visit);
 
-/* The latest report, with its counts in range and its strings ended. It is empty if none is whole.
+/*
+ * The latest report, with its counts in range and its strings ended. It is empty if none is whole.
  */
 void visit_copy_report(const struct visit *visit, struct report *report);
 

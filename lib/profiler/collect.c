@@ -228,7 +228,8 @@ static accel_status start_thread(void)
 		return status;
 	pthread_detach(thread);
 	shared.running = true;
-	/* Work that outlasted the previous profiler may have filled a log that nobody was reading.
+	/*
+	 * Work that outlasted the previous profiler may have filled a log that nobody was reading.
 	 */
 	for (struct list *link = shared.sources.next; link != &shared.sources; link = link->next)
 		source_take_dropped(source_of(link));

@@ -155,7 +155,8 @@ static accel_status compute(const struct host_call *call, const struct bench *be
 	for (size_t i = 0; i < call->op_count; i++) {
 		accel_status status;
 
-		/* The scheduler can take many milliseconds to part two threads that woke together.
+		/*
+		 * The scheduler can take many milliseconds to part two threads that woke together.
 		 */
 		if (graph->depth < graph->nodes.count)
 			queue_make_way(launch.queue);

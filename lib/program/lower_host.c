@@ -117,7 +117,8 @@ struct crossing {
 	const struct hlo_shape *result;
 };
 
-/* Gives the routine a parameter for each array of the operands, and lowers the instruction there.
+/*
+ * Gives the routine a parameter for each array of the operands, and lowers the instruction there.
  */
 static accel_status lower_inside(const struct instr_site *site, struct crossing *c)
 {

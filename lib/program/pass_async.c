@@ -11,8 +11,8 @@
 struct role {
 	bool on_host;
 	bool in_place;
-	bool sequential; /* run as a sequence, not as a fusion or a reducer, so it can start a call
-			  */
+	/* Run as a sequence, not as a fusion or a reducer, so it can start a call. */
+	bool sequential;
 	struct hlo_computation *host_copy;
 };
 

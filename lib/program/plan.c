@@ -10,7 +10,8 @@
 
 #include <string.h>
 
-/* Cells this much smaller than the largest lie after the others, where they cut up no large range.
+/*
+ * Cells this much smaller than the largest lie after the others, where they cut up no large range.
  */
 #define SMALL_RATIO 32
 

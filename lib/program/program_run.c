@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Submitting a run: one launch of the graph, with workspaces that it borrows in the queue's order.
+/*
+ * Submitting a run: one launch of the graph, with workspaces that it borrows in the queue's order.
  */
 #include "core/queue.h"
 #include "memory/transfer.h"

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Finding the thunk for a kernel call. Equal calls share one, as each costs a trip to the device.
+/*
+ * Finding the thunk for a kernel call. Equal calls share one, as each costs a trip to the device.
  */
 #include "ports/host/host.h"
 #include "program/lower.h"

@@ -91,7 +91,8 @@ static void send_round(struct region *r, const char *pattern)
 
 static uint64_t walking_bit(size_t index)
 {
-	/* The step at each 64th word keeps a bit from always meeting the same lane of a wide bus.
+	/*
+	 * The step at each 64th word keeps a bit from always meeting the same lane of a wide bus.
 	 */
 	return UINT64_C(1) << (index + index / 64) % 64;
 }

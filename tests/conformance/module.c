@@ -84,7 +84,8 @@ TEST(module, an_edited_file_gives_new_code_and_old_thunks_keep_the_old)
 	step = supply_step(&f);
 	copy_file(MODULE_PATH("step"), test_path("step.so"), SIZE_MAX);
 	for (int i = 0; i < 4; i++) {
-		/* One that needs $ORIGIN is replaced, as a linker does; the other is written over.
+		/*
+		 * One that needs $ORIGIN is replaced, as a linker does; the other is written over.
 		 */
 		if (i % 2 == 0)
 			unlink(path);

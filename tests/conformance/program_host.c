@@ -201,7 +201,8 @@ TEST(program, staging_takes_tiles_off_and_puts_them_on)
 	fixture_close(&f);
 }
 
-/* Neither gate opens until both are reached. In either order, a plain reuse of a or b would hang.
+/*
+ * Neither gate opens until both are reached. In either order, a plain reuse of a or b would hang.
  */
 TEST(program, neither_side_waits_for_the_other_to_free_memory)
 {

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* A long life. Sanitizers hold freed memory back and would take many minutes, so they sit it out.
+/*
+ * A long life. Sanitizers hold freed memory back and would take many minutes, so they sit it out.
  */
 #include "faults/system.h"
 

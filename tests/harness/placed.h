@@ -5,7 +5,8 @@
 
 #include "harness/fixture.h"
 
-/* The last, so that on a larger machine it is not where pages would go anyway. Or skips the test.
+/*
+ * The last, so that on a larger machine it is not where pages would go anyway. Or skips the test.
  */
 int last_node_with_memory(void);
 

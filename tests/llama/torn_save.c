@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Preloaded, this kills the process whose pid is in the file $TORN_SAVE, half-way through a save.
+/*
+ * Preloaded, this kills the process whose pid is in the file $TORN_SAVE, half-way through a save.
  */
 #include <dlfcn.h>
 #include <ggml-backend.h>

@@ -152,7 +152,8 @@ static int fail_each(struct session plan, bool of_device, const int *numbers)
 	supervise(&census);
 	for (int i = 0; numbers ? numbers[i] : i < MAX_SYSCALL; i++) {
 		int number = numbers ? numbers[i] : i;
-		/* glibc's loader crashes if its first mapping fails, before any code of ours runs.
+		/*
+		 * glibc's loader crashes if its first mapping fails, before any code of ours runs.
 		 */
 		unsigned first = of_device && number == SYS_mmap ? 2 : 1;
 

@@ -52,7 +52,8 @@ static void describe(accel_device *device, char *text, size_t size)
 accel_status __wrap_accel_device_open(const char *name, const accel_device_desc *options,
 				      accel_device **device)
 {
-	/* The library's own limits must grow with --timeout too, or a slow device would meet them.
+	/*
+	 * The library's own limits must grow with --timeout too, or a slow device would meet them.
 	 */
 	accel_device_desc patient = { sizeof(patient), .control_timeout_ns = PATIENCE,
 				      .close_timeout_ns = PATIENCE, .watchdog_ns = 2 * PATIENCE };

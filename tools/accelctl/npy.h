@@ -41,7 +41,8 @@ static inline bool npy_is_plain(const struct npy_reader *reader)
 	return !reader->swapped && !(reader->fortran && reader->shape.rank > 1);
 }
 
-/* Writes what numpy.save() puts before the data, and returns its size. 0: NumPy has no such type.
+/*
+ * Writes what numpy.save() puts before the data, and returns its size. 0: NumPy has no such type.
  */
 size_t npy_format_header(const accel_shape *shape, char header[NPY_HEADER_ROOM]);
 

@@ -21,7 +21,8 @@ static bool use_descriptor(int fd, int mode, struct place *place)
 {
 	int flags = fcntl(fd, F_GETFL);
 
-	/* What is close-on-exec was not inherited: it is the library's, and may be device memory.
+	/*
+	 * What is close-on-exec was not inherited: it is the library's, and may be device memory.
 	 */
 	if (flags < 0 || fcntl(fd, F_GETFD) & FD_CLOEXEC)
 		return fail_with(EBADF);

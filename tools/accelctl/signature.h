@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* What a target's signature, such as "f32, s8|s32 -> any", tells. The device is what enforces it.
+/*
+ * What a target's signature, such as "f32, s8|s32 -> any", tells. The device is what enforces it.
  */
 #ifndef ACCELCTL_SIGNATURE_H
 #define ACCELCTL_SIGNATURE_H

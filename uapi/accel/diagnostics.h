@@ -47,7 +47,8 @@ struct accel_diagnostics {
 	uint8_t reserved2[120];
 	struct accel_text_line lines[ACCEL_TEXT_LINES];
 
-	/* What a device can add to its crash record. The host empties both once it has read them.
+	/*
+	 * What a device can add to its crash record. The host empties both once it has read them.
 	 */
 	char crash_note[120]; /* what lies at the faulting address, or "" */
 	uint64_t frame_count;

@@ -44,13 +44,15 @@ enum {
 };
 
 enum {
-	/* It is part of a transfer too large for the cache, so the destination should bypass that.
+	/*
+	 * It is part of a transfer too large for the cache, so the destination should bypass that.
 	 */
 	ACCEL_COPY_STREAMING = 1 << 0,
 };
 
 enum {
-	/* Parameters overlap, which the graph's edges do not allow for: keep to the nodes' order.
+	/*
+	 * Parameters overlap, which the graph's edges do not allow for: keep to the nodes' order.
 	 */
 	ACCEL_LAUNCH_IN_ORDER = 1 << 0,
 };
@@ -155,8 +157,7 @@ struct accel_ring_header {
 	/* The host, when it waits. */
 	uint64_t wake_at[ACCEL_LINE_COUNT]; /* signal once when done reaches this; 0 for never */
 	uint32_t host_cpu;
-	uint32_t
-		held; /* the device takes no first command until this is 0 and the doorbell rings */
+	uint32_t held; /* no first command is taken until this is 0 and the doorbell rings */
 	uint8_t reserved2[96];
 
 	/* The device's counters. */

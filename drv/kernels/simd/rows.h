@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The passes of softmax and rms_norm. Long sums are kept in doubles, so length costs no accuracy.
+/*
+ * The passes of softmax and rms_norm. Long sums are kept in doubles, so length costs no accuracy.
  */
 #ifndef KERNELS_SIMD_ROWS_H
 #define KERNELS_SIMD_ROWS_H

@@ -76,7 +76,8 @@ static void add_details(const siginfo_t *fault, ucontext_t *context)
 static void on_signal(int signal, siginfo_t *info, void *context)
 {
 	bool memory_fault = info->si_code > 0 && (signal == SIGSEGV || signal == SIGBUS);
-	/* A wild pointer or a misaligned vector gives SI_KERNEL, and an si_addr of 0 that is none.
+	/*
+	 * A wild pointer or a misaligned vector gives SI_KERNEL, and an si_addr of 0 that is none.
 	 */
 	const siginfo_t *fault = memory_fault && info->si_code != SI_KERNEL ? info : NULL;
 

@@ -13,9 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define POLLS_PER_CLOCK_READ 32
 #define MAX_SEATS 128u
-#define MIN_SPIN_NS 2000u
 #define STREAM_LAG_NS 2000u
 
 enum {
@@ -98,17 +96,11 @@ static enum fw_step poll_ring(struct port_queue *queue)
 	}
 }
 
-/* Polls longer if that would have avoided the sleep that just ended, and less if not. */
 static void adapt_spin(struct port_queue *queue)
 {
-	uint32_t limit = queue->workers->port->spin_ns;
-
-	if (!queue->idle_since)
-		return;
-	if (port_clock_ns() - queue->idle_since < 2 * (uint64_t)limit)
-		queue->spin_ns = limit;
-	else if (queue->spin_ns / 2 >= MIN_SPIN_NS)
-		queue->spin_ns /= 2;
+	if (queue->idle_since)
+		queue->spin_ns = next_spin_ns(queue->spin_ns, queue->workers->port->spin_ns,
+					      port_clock_ns() - queue->idle_since);
 	queue->idle_since = 0;
 }
 

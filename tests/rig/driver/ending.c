@@ -200,7 +200,8 @@ static void unplug(void)
 {
 	struct victim victim = victim_open();
 
-	/* An IOMMU forgets a device that has gone, so not even an idle handle may keep a mapping.
+	/*
+	 * An IOMMU forgets a device that has gone, so not even an idle handle may keep a mapping.
 	 */
 	import(victim.client.fd, heap_buffer(PAGE, O_RDWR));
 	write_text("1", DEVICES "%s/remove", pci_address());

@@ -92,7 +92,8 @@ union number {
 	uint64_t bits;
 };
 
-/* For a finite x that is not 0: |x| = result / ONE * 2^exponent, with the result in [ONE, 2 ONE).
+/*
+ * For a finite x that is not 0: |x| = result / ONE * 2^exponent, with the result in [ONE, 2 ONE).
  */
 static uint64_t unpack(double x, int *exponent)
 {
