@@ -192,7 +192,8 @@ static accel_status read_graph(struct reader *reader, const struct accel_request
 	}
 	for (uint32_t i = 0; !status && i < graph->node_count; i++)
 		status = read_node(reader, &graph->nodes[i]);
-	return status ?: read_edges(reader, edge_count) ?: read_labels(reader, request->graph.label_words);
+	status = status ?: read_edges(reader, edge_count);
+	return status ?: read_labels(reader, request->graph.label_words);
 }
 
 accel_status fw_graph_create(struct fw *fw, const struct accel_request *request,

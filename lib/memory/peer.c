@@ -113,7 +113,9 @@ static accel_status check_source(accel_slice from)
 /* The source may be lost between the first check and the copy. */
 static accel_status copy_in(const struct peer_copy *copy)
 {
-	return check_source(copy->from) ?: copy_now(copy->to, copy->from) ?: check_source(copy->from);
+	accel_status status = check_source(copy->from) ?: copy_now(copy->to, copy->from);
+
+	return status ?: check_source(copy->from);
 }
 
 static accel_status copy_out(const struct peer_copy *copy)
@@ -175,7 +177,8 @@ accel_status copy_across_devices(accel_queue *queue, accel_slice to, accel_slice
 	if (bind_writable(to.buffer))
 		return fail(ACCEL_PERMISSION_DENIED, "the destination of a copy: %s",
 			    error_message());
-	status = bind_same_size(to, from) ?: prepare(from, ACCEL_TO_HOST) ?: prepare(to, ACCEL_TO_DEVICE);
+	status = bind_same_size(to, from) ?: prepare(from, ACCEL_TO_HOST);
+	status = status ?: prepare(to, ACCEL_TO_DEVICE);
 	if (status)
 		return status;
 	copy = malloc(sizeof(*copy));

@@ -133,8 +133,8 @@ static accel_status build(accel_program *program, const accel_program_desc *desc
 	if (!program->pool || !loader.pool)
 		status = fail_no_memory();
 	else
-		status = open_port(program, desc->host_kernels)
-				 ?: lower_entry(&loader, &routine) ?: record_graph(&loader, &routine);
+		status = open_port(program, desc->host_kernels) ?: lower_entry(&loader, &routine);
+	status = status ?: record_graph(&loader, &routine);
 	routine_free(&routine);
 	loader_free(&loader);
 	return status;
@@ -150,8 +150,8 @@ accel_status accel_program_load(accel_device *device, const accel_program_desc *
 	if (!program)
 		return fail_null("program");
 	*program = NULL;
-	status = device_check(device)
-			 ?: DESC_READ(accel_program_desc, &known, desc) ?: check_desc(device, &known);
+	status = device_check(device) ?: DESC_READ(accel_program_desc, &known, desc);
+	status = status ?: check_desc(device, &known);
 	if (status)
 		return status;
 	made = calloc(1, sizeof(*made));

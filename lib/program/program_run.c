@@ -101,9 +101,12 @@ accel_status accel_submit_program(accel_queue *queue, accel_program *program,
 
 	/* The launch may wait for room, and the queue be destroyed meanwhile. */
 	queue_hold(queue);
-	status = borrow(queue, ACCEL_SCOPE_DEVICE, program->info.device_workspace, slices, &used)
-			 ?: borrow(queue, ACCEL_SCOPE_HOST, program->info.host_workspace, slices, &used)
-			 ?: launch(queue, program, slices, used, fence);
+	status = borrow(queue, ACCEL_SCOPE_DEVICE, program->info.device_workspace, slices, &used);
+	if (!status)
+		status = borrow(queue, ACCEL_SCOPE_HOST, program->info.host_workspace, slices,
+				&used);
+	if (!status)
+		status = launch(queue, program, slices, used, fence);
 	while (used > count)
 		accel_queue_free(queue, slices[--used].buffer);
 	queue_drop(queue);

@@ -102,7 +102,8 @@ accel_status bind_call(struct scope scope, accel_thunk *thunk, const accel_bindi
 	if (thunk->object.device != scope.device)
 		return fail(ACCEL_INVALID_ARGUMENT, "thunk '%s' belongs to another device",
 			    thunk->target);
-	status = object_check(&thunk->object) ?: DESC_READ(accel_bindings, &known, bindings) ?: check_counts(thunk, &known);
+	status = object_check(&thunk->object) ?: DESC_READ(accel_bindings, &known, bindings);
+	status = status ?: check_counts(thunk, &known);
 	if (status)
 		return status;
 	for (uint32_t i = 0; i < thunk->operand_count; i++) {
@@ -142,10 +143,12 @@ accel_status bind_same_size(accel_slice to, accel_slice from)
 
 accel_status bind_copy(struct scope scope, accel_slice to, accel_slice from, struct work *work)
 {
+	accel_status status = bind_same_size(to, from);
+
 	describe(work, ACCEL_OP_COPY, work->own, 1, 2);
 	work->tail[work->tail_count++] = to.size;
-	return bind_same_size(to, from) ?: bind_own(scope, "the source of a copy", false, from, &work->own[0])
-		       ?: bind_own(scope, "the destination of a copy", true, to, &work->own[1]);
+	status = status ?: bind_own(scope, "the source of a copy", false, from, &work->own[0]);
+	return status ?: bind_own(scope, "the destination of a copy", true, to, &work->own[1]);
 }
 
 accel_status bind_fill(struct scope scope, accel_slice to, const void *pattern, size_t pattern_size,

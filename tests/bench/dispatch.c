@@ -2,12 +2,14 @@
 /* What it costs to get an empty kernel run. */
 #include "bench/bench.h"
 
+#include <stdio.h>
 #include <time.h>
 
 #define FAST_TRIPS 20000
 #define SLOW_TRIPS 1000
 #define WAKES 100
 #define OPEN_LIMIT_MS 20
+#define CURVE_POINTS 200
 
 static double samples[FAST_TRIPS];
 
@@ -53,6 +55,35 @@ static void dispatch_round(struct dispatch *d)
 	series_add(&d->open, value);
 }
 
+static void write_curve(FILE *file, const char *name, const char *failure, size_t count)
+{
+	must(failure);
+	fputs(name, file);
+	for (int i = 0; i < CURVE_POINTS; i++)
+		fprintf(file, "\t%.0f",
+			measure_percentile(samples, count, (i + 0.5) / CURVE_POINTS));
+	fputc('\n', file);
+}
+
+/* One more round, whole, for tools/draw-latency. */
+static void write_curves(struct dispatch *d)
+{
+	FILE *file = fopen(BUILD_DIR "/latency.tsv", "we");
+
+	must(file ? NULL : "cannot write latency.tsv");
+	floor_begin(&d->echo);
+	must(measure_trips(floor_trip, &d->echo, samples, FAST_TRIPS));
+	floor_end(&d->echo);
+	write_curve(file, "one cache line each way", NULL, FAST_TRIPS);
+	write_curve(file, "libaccel", subject_round_trips(&d->subject, samples, FAST_TRIPS),
+		    FAST_TRIPS);
+	write_curve(file, "PoCL", measure_trips(pocl_trip, d->pocl, samples, SLOW_TRIPS),
+		    SLOW_TRIPS);
+	write_curve(file, "libaccel, device asleep",
+		    subject_wakes(&d->subject, samples, SLOW_TRIPS), SLOW_TRIPS);
+	fclose(file);
+}
+
 void bench_dispatch(void)
 {
 	struct dispatch d = { 0 };
@@ -64,18 +95,19 @@ void bench_dispatch(void)
 	must(subject_open(&d.subject, NULL, EMPTY_MODULE));
 	for (int round = 0; round < ROUNDS; round++)
 		dispatch_round(&d);
+	write_curves(&d);
 	subject_close(&d.subject);
 	pocl_close(d.pocl);
 	echo_stop(&d.echo);
 
 	p50 = series_median(&d.p50);
 	report("round_trip_p50_ns", p50, "cache-line floor", series_median(&d.floor_p50), AT_MOST,
-	       2.5);
+	       1.5);
 	report("round_trip_p50_ns", p50, "PoCL", series_median(&d.pocl_p50), TIMES_FASTER, 40);
 	report("round_trip_p99_ns", series_median(&d.p99), "cache-line floor, p99",
 	       series_median(&d.floor_p99), NO_TARGET, 0);
 	report("pipelined_ns", series_median(&d.pipelined), "PoCL",
-	       series_median(&d.pocl_pipelined), TIMES_FASTER, 25);
+	       series_median(&d.pocl_pipelined), TIMES_FASTER, 50);
 	report("wake_p50_ns", series_median(&d.wake), "Unix socket", series_median(&d.socket),
 	       AT_MOST, 1.3);
 	report("open_ms", series_median(&d.open), "limit", OPEN_LIMIT_MS, AT_MOST, 1);

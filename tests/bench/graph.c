@@ -12,6 +12,7 @@
 #define CHAIN 1000
 #define LAUNCHES 200
 #define BYTES 1024
+#define NODE_LIMIT_NS 15
 
 struct chain {
 	struct subject subject;
@@ -124,6 +125,7 @@ void bench_graph(void)
 	}
 	report("graph_node_ns", series_median(&ours), "XLA CPU, jitted chain", series_median(&xla),
 	       TIMES_FASTER, 3);
+	report("graph_node_ns", series_median(&ours), "limit", NODE_LIMIT_NS, AT_MOST, 1);
 	fclose(answers);
 	waitpid(pid, NULL, 0);
 	accel_graph_destroy(chain.graph);

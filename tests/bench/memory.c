@@ -98,7 +98,7 @@ void bench_staging(void)
 		must(to[COPY_SIZE - 1] == round ? NULL : "the copy is wrong");
 	}
 	report("staged_copy_gbps", series_median(&in), "memcpy", series_median(&floor), AT_LEAST,
-	       0.75);
+	       0.9);
 	report("staged_copy_gbps", series_median(&in), "PoCL's write", series_median(&peer),
 	       AT_LEAST, 2.5);
 	report("staged_copy_back_gbps", series_median(&out), "memcpy", series_median(&floor),

@@ -186,8 +186,9 @@ static int show_topology(const struct options *options)
 	json_t *drm = NULL;
 	json_t *report;
 	json_t *nodes;
-	int status = list_nodes(&nodes) ?: nodes_gather(&drm) ?: inspect(options->device, &placement);
+	int status = list_nodes(&nodes) ?: nodes_gather(&drm);
 
+	status = status ?: inspect(options->device, &placement);
 	if (status) {
 		json_decref(nodes);
 		json_decref(drm);

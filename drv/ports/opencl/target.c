@@ -199,11 +199,14 @@ static accel_status read_parameters(struct target *target, cl_uint count, char *
 static cl_int read_kernel(struct target *target, size_t name_size, cl_uint *count)
 {
 	cl_kernel handle = target->kernel.handle;
+	cl_int error =
+		clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, name_size, target->name, NULL);
 
-	return clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, name_size, target->name, NULL)
-		       ?: clGetKernelInfo(handle, CL_KERNEL_NUM_ARGS, sizeof(*count), count, NULL)
-		       ?: clGetKernelWorkGroupInfo(handle, card.id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
-						   sizeof(target->group), target->group, NULL);
+	error = error ?: clGetKernelInfo(handle, CL_KERNEL_NUM_ARGS, sizeof(*count), count, NULL);
+	if (error)
+		return error;
+	return clGetKernelWorkGroupInfo(handle, card.id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
+					sizeof(target->group), target->group, NULL);
 }
 
 accel_status target_create(cl_kernel handle, struct target **created, char *message)

@@ -82,8 +82,10 @@ static cl_int enqueue(cl_command_queue queue, struct kernel *kernel, const struc
 	pthread_mutex_lock(&kernel->lock);
 	error = set_place(kernel->handle, 0, launch->out)
 			?: set_place(kernel->handle, 2, launch->in[0])
-			?: set_place(kernel->handle, 4, launch->in[1])
-			?: clSetKernelArg(kernel->handle, 6, sizeof(launch->numbers), launch->numbers);
+			?: set_place(kernel->handle, 4, launch->in[1]);
+	error = error
+			?: clSetKernelArg(kernel->handle, 6, sizeof(launch->numbers),
+					  launch->numbers);
 	if (!error)
 		error = clEnqueueNDRangeKernel(queue, kernel->handle, 1, NULL, &items, &group, 0,
 					       NULL, event);
