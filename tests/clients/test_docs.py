@@ -128,4 +128,4 @@ def test_the_commands_of_the_profiler_work(shell, tmp_path):
     (tmp_path / "docs").symlink_to(TOP / "docs")
     for line in commands("docs/profiling.md"):
         shell(line)
-    shell(f"'{TOP}/tools/draw-trace' t.json | grep -q on_host")
+    shell(f"'{TOP}/tools/draw-trace' t.json | grep -q matmul")

@@ -110,6 +110,7 @@ def test_each_argument_is_checked(m, device, tmp_path):
         "device_open": ("soft",),
         "device_close": (m.device_open(),),
         "device_info": (device,),
+        "device_restart": (m.device_open(),),
         "queue_create": (device,),
         "queue_clear": (queue,),
         "buffer_create": (device, 1, "host"),
