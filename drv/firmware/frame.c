@@ -26,22 +26,6 @@ void *fw_block_grow(struct fw_block *block, size_t size)
 	return block->memory;
 }
 
-void fw_frame_enter(struct fw_frame *frame, const struct fw_thunk *thunk,
-		    const accel_tensor *operands)
-{
-	accel_call *call = &frame->call;
-
-	call->target = thunk->kernel.name;
-	call->args = operands;
-	call->results = operands + thunk->arg_count;
-	call->arg_count = thunk->arg_count;
-	call->result_count = thunk->operand_count - thunk->arg_count;
-	call->attrs = thunk->attrs;
-	call->state = thunk->state;
-	frame->thunk_id = thunk->id;
-	frame->message[0] = '\0';
-}
-
 accel_status fw_frame_blame(struct fw_frame *frame, accel_status status)
 {
 	char cause[ACCEL_MESSAGE_SIZE];
@@ -185,15 +169,9 @@ __attribute__((cold)) static accel_status execute_guarded(struct fw_frame *frame
 
 accel_status fw_frame_execute(struct fw_frame *frame, const struct fw_thunk *thunk)
 {
-	accel_status status;
-
 	fw_frame_set_running(frame);
-	status = frame->fw->guard ? execute_guarded(frame, thunk)
-				  : thunk->kernel.execute(&frame->call);
-	port_set_running(NULL, 0, 0);
-	if (frame->deferred)
-		return fw_frame_resume(frame);
-	return status ? fw_frame_blame(frame, status) : ACCEL_OK;
+	return fw_frame_leave(frame, frame->fw->guard ? execute_guarded(frame, thunk)
+						      : thunk->kernel.execute(&frame->call));
 }
 
 accel_status fw_frame_run(struct fw_frame *frame, const struct fw_thunk *thunk,

@@ -48,10 +48,6 @@ extern const accel_services fw_services;
 void fw_frame_init(struct fw_frame *frame, struct fw *fw, struct fw_queue *queue);
 void fw_frame_release(struct fw_frame *frame);
 
-/* Points the call at a thunk's name, attributes and state, and at these operands. */
-void fw_frame_enter(struct fw_frame *frame, const struct fw_thunk *thunk,
-		    const accel_tensor *operands);
-
 /* Enters a thunk with the frame's own operands, which get their real shapes but no data. */
 accel_status fw_frame_shape(struct fw_frame *frame, const struct fw_thunk *thunk,
 			    const uint64_t *words, uint32_t word_count);
@@ -81,6 +77,32 @@ void *fw_block_grow(struct fw_block *block, size_t size);
 static inline void fw_frame_set_running(const struct fw_frame *frame)
 {
 	port_set_running(frame->call.target, frame->queue_id, frame->thunk_id);
+}
+
+/* Points the call at a thunk's name, attributes and state, and at these operands. */
+static inline void fw_frame_enter(struct fw_frame *frame, const struct fw_thunk *thunk,
+				  const accel_tensor *operands)
+{
+	accel_call *call = &frame->call;
+
+	call->target = thunk->kernel.name;
+	call->args = operands;
+	call->results = operands + thunk->arg_count;
+	call->arg_count = thunk->arg_count;
+	call->result_count = thunk->operand_count - thunk->arg_count;
+	call->attrs = thunk->attrs;
+	call->state = thunk->state;
+	frame->thunk_id = thunk->id;
+	frame->message[0] = '\0';
+}
+
+/* What fw_frame_execute() does once the kernel has returned this. */
+static inline accel_status fw_frame_leave(struct fw_frame *frame, accel_status status)
+{
+	port_set_running(NULL, 0, 0);
+	if (frame->deferred)
+		return fw_frame_resume(frame);
+	return status ? fw_frame_blame(frame, status) : ACCEL_OK;
 }
 
 static inline uint64_t fw_tensor_size(const accel_tensor *tensor)

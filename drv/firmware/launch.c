@@ -37,30 +37,32 @@ accel_status fw_node_blame(char *message, const struct fw_graph *graph, const st
 	return fw_fail(message, status, "graph node %u: %s", node->number, copy);
 }
 
-static inline accel_status execute(const struct fw_launch *launch, const struct fw_node *node,
-				   struct fw_frame *frame)
+static accel_status transfer(const struct fw_node *node, struct fw_frame *frame)
 {
-	accel_tensor *operands = frame->operands;
+	const accel_tensor *operands = frame->operands;
 
-	for (uint32_t i = 0; i < node->operand_count; i++) {
-		const struct fw_operand *operand = &node->operands[i];
-
-		operands[i] = operand->tensor;
-		operands[i].data = fw_operand_address(launch, operand);
-	}
-	if (node->op == ACCEL_OP_CALL) {
-		fw_frame_enter(frame, node->thunk, operands);
-		return fw_frame_execute(frame, node->thunk);
-	}
-	if (node->op == ACCEL_OP_COPY && launch->queue->stream)
+	if (node->op == ACCEL_OP_COPY && frame->queue->stream)
 		return fw_stream_copy(frame, operands[1].data, operands[0].data, operands[0].count);
-	if (node->op == ACCEL_OP_FILL && launch->queue->stream)
+	if (node->op == ACCEL_OP_FILL && frame->queue->stream)
 		return fw_stream_fill(frame, operands[0].data, operands[0].count, node->word);
 	if (node->op == ACCEL_OP_COPY)
 		fw_copy(frame->fw, operands[1].data, operands[0].data, operands[0].count);
 	else if (node->op == ACCEL_OP_FILL)
 		fw_fill(frame->fw, operands[0].data, operands[0].count, node->word);
 	return ACCEL_OK;
+}
+
+static accel_status execute(const struct fw_launch *launch, const struct fw_node *node,
+			    struct fw_frame *frame)
+{
+	for (uint32_t i = 0; i < node->operand_count; i++) {
+		frame->operands[i] = node->operands[i].tensor;
+		frame->operands[i].data = fw_operand_address(launch, &node->operands[i]);
+	}
+	if (node->op != ACCEL_OP_CALL)
+		return transfer(node, frame);
+	fw_frame_enter(frame, node->thunk, frame->operands);
+	return fw_frame_execute(frame, node->thunk);
 }
 
 static accel_status traced(const struct fw_node *node, struct fw_frame *frame, accel_status status)
@@ -103,6 +105,43 @@ static accel_status start_node(struct fw_queue *queue, const struct fw_node *nod
 	return FW_PENDING_LONG;
 }
 
+/* Whether a call needs nothing around it: no engine, window, trace or guard pages. */
+static bool is_plain(const struct fw_queue *queue)
+{
+	return !queue->stream && !queue->piecemeal && !queue->began && !queue->fw->guard;
+}
+
+/* start_node() for each of a run of plain calls, at two thirds of the cost. */
+static accel_status run_plain_calls(struct fw_queue *queue, struct fw_launch *launch)
+{
+	struct fw_node *const *next = launch->graph->nodes + launch->cursor;
+	struct fw_node *const *end = launch->graph->nodes + launch->graph->node_count;
+	struct fw_frame *frame = &queue->frame;
+	char *const *bases = launch->bases;
+	accel_status status = ACCEL_OK;
+
+	while (!status && !frame->deferred && next < end && (*next)->op == ACCEL_OP_CALL &&
+	       !fw_queue_cancelled(queue)) {
+		const struct fw_node *node = *next++;
+		const struct fw_thunk *thunk = node->thunk;
+		const struct fw_operand *operand = node->operands;
+		accel_tensor *tensor = frame->operands;
+
+		for (uint32_t left = node->operand_count; left; left--, operand++, tensor++) {
+			char *data = bases[operand->memory] + operand->offset;
+
+			*tensor = operand->tensor;
+			tensor->data = data;
+		}
+		fw_queue_show_running(queue, thunk->id);
+		fw_frame_enter(frame, thunk, frame->operands);
+		fw_frame_set_running(frame);
+		status = thunk->kernel.execute(&frame->call);
+	}
+	launch->cursor = (uint32_t)(next - launch->graph->nodes);
+	return fw_frame_leave(frame, status);
+}
+
 /* status is that of the node before the cursor. */
 static accel_status continue_in_order(struct fw_queue *queue, accel_status status)
 {
@@ -111,8 +150,12 @@ static accel_status continue_in_order(struct fw_queue *queue, accel_status statu
 
 	/* Once for all of these nodes: each then begins where the one before it ended. */
 	fw_trace_begin(&queue->frame);
-	while (!status && launch->cursor < graph->node_count)
-		status = start_node(queue, graph->nodes[launch->cursor++]);
+	while (!status && launch->cursor < graph->node_count) {
+		if (is_plain(queue))
+			status = run_plain_calls(queue, launch);
+		if (!status && launch->cursor < graph->node_count)
+			status = start_node(queue, graph->nodes[launch->cursor++]);
+	}
 	if (status > 0)
 		return fw_node_blame(queue->frame.message, graph, graph->nodes[launch->cursor - 1],
 				     status, queue->frame.message);
