@@ -55,7 +55,8 @@ first, it gives one that has succeeded.
 
 *accel_queue_drain*() is *accel_wait*(3) for that fence. If the work has failed, it
 also clears the queue, so a thread that has a queue to itself needs nothing else
-between requests. The queue must outlast the call.
+between requests. It returns a failure once, so threads that share a queue wait
+for their own fences instead. The queue must outlast the call.
 
 *accel_queue_get_info*() gives:
 

@@ -2,7 +2,7 @@
 /*
  * The built-in kernels, and what they share.
  *
- * To add one, write builtin_NAME() and its shape rule in a new file, and give it a row below.
+ * To add one, write builtin_NAME() in a new file, and give it a row below with a rule of rules.c.
  * Only blas.c includes a header that a freestanding compiler lacks.
  */
 #ifndef KERNELS_BUILTIN_H

@@ -249,13 +249,20 @@ void accel_queue_clear(accel_queue *queue)
 
 accel_status accel_queue_drain(accel_queue *queue, uint64_t timeout_ns)
 {
+	accel_fence latest = accel_queue_fence(queue);
 	accel_status status;
 
 	if (!queue)
 		return fail_null("queue");
-	status = accel_wait(accel_queue_fence(queue), timeout_ns);
-	if (status && status != ACCEL_DEADLINE_EXCEEDED && status != ACCEL_INTERRUPTED)
+	if (device_inherited(queue->object.device))
+		return device_refuse(queue->object.device);
+	if (latest.seq == queue->wait.drained)
+		return ACCEL_OK;
+	status = accel_wait(latest, timeout_ns);
+	if (status && status != ACCEL_DEADLINE_EXCEEDED && status != ACCEL_INTERRUPTED) {
 		accel_queue_clear(queue);
+		queue->wait.drained = latest.seq;
+	}
 	return status;
 }
 

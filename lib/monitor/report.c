@@ -54,7 +54,7 @@ static void add_queues(struct report_writer *writer, accel_device *device, accel
 		if (device->queues[i])
 			add_queue(writer, device->queues[i], sums);
 	}
-	memcpy(sums->in_scope, device->pools.used, sizeof(sums->in_scope));
+	memcpy(sums->in_scope, device->pools.used, sizeof(device->pools.used));
 	device_unlock(device);
 }
 

@@ -159,6 +159,8 @@ TEST(queue, draining_clears_a_failure_but_a_timeout_does_not)
 	CHECK_OK(increment(&c, NULL));
 	hold_release(hold);
 	CHECK_FAILS(accel_queue_drain(c.f.queue, PATIENCE), ACCEL_ABORTED, FAILURE_TEXT);
+	CHECK_OK(accel_queue_drain(c.f.queue, 0));
+	CHECK_EQ(accel_wait(accel_queue_fence(c.f.queue), 0), ACCEL_ABORTED);
 	CHECK_OK(increment(&c, NULL));
 	CHECK_OK(accel_queue_drain(c.f.queue, PATIENCE));
 	CHECK_EQ(VALUES(c.count)[0], 1);

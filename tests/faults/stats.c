@@ -137,7 +137,7 @@ TEST_IN_CHILD(stats, count_memory_by_scope_and_what_is_touched_by_node)
 	fixture_create(&f, MIB, ACCEL_SCOPE_HOST, 0);
 	memset(accel_buffer_data(shared), 1, 24 * MIB);
 	take(getpid());
-	CHECK(!memcmp(device.in_scope, (uint64_t[]){ 64 * MIB, 3 * MIB, 4096, MIB },
+	CHECK(!memcmp(device.in_scope, (uint64_t[8]){ 64 * MIB, 3 * MIB, 4096, MIB },
 		      sizeof(device.in_scope)));
 	CHECK_EQ(device.memory_limit, memory_info(f.device).limit);
 	CHECK_OK(accel_buffer_get_info(shared, &info));

@@ -39,8 +39,8 @@ struct accel_diagnostics {
 	/* Read at each command. While it is 0 the device looks at no injection. */
 	uint32_t injecting;
 	uint8_t reserved0[124];
-	struct accel_injection injections[ACCEL_INJECT_KINDS]; /* by ACCEL_INJECT_* */
-	uint8_t reserved1[88];
+	struct accel_injection injections[10]; /* by ACCEL_INJECT_*, with room for more */
+	uint8_t reserved1[16];
 
 	/* The device's log. Line n lives at n % ACCEL_TEXT_LINES, so the oldest gives way. */
 	uint64_t line_count;

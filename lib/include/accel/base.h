@@ -3,9 +3,9 @@
  * Conventions of the whole API. See libaccel(7).
  *
  * A call that can fail returns an accel_status and leaves a message for accel_error_message().
- * It clears its out-parameter first. Every handle may be used from any thread. Handles may be
- * released in any order, also while work uses them, but not during a call that they were
- * passed to. Releasing NULL does nothing.
+ * If it fails, the handle or fence that it would have given is cleared. Every handle may be used
+ * from any thread. Handles may be released in any order, also while work uses them, but not during
+ * a call that they were passed to. Releasing NULL does nothing.
  *
  * A call that takes an index answers ACCEL_NOT_FOUND past the last. One named for printing makes
  * text that the caller frees with free(); it ends with a NUL that *size omits, and size may be

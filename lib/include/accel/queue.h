@@ -121,7 +121,8 @@ ACCEL_API void accel_queue_clear(accel_queue *queue);
 
 /*
  * accel_wait() for the latest submission, and so for all. If that has failed it also clears the
- * queue, which is then ready for the next request either way.
+ * queue, which is then ready for the next request either way. A failure is returned once, so this
+ * is for a thread that has the queue to itself. Threads that share one wait for their own fences.
  */
 ACCEL_API accel_status accel_queue_drain(accel_queue *queue, uint64_t timeout_ns);
 

@@ -54,7 +54,7 @@ typedef struct accel_device_stats {
 	/* In bytes. */
 	uint64_t memory_limit;
 	uint64_t memory_reserved;
-	uint64_t in_scope[4]; /* buffers, by accel_scope */
+	uint64_t in_scope[8]; /* buffers, by accel_scope, with room for more */
 	uint64_t bytes_to_device;
 	uint64_t bytes_to_host;
 	/* The memory that it shares with the host and has been touched, estimated from a sample. */
