@@ -141,6 +141,7 @@ TEST(modules, a_file_that_does_not_build_comes_back_with_the_reason)
 	CHECK_FAILS(source_try(&f, TEXT("\n\nkernel void k(global int *y) { *y = mystery; }")),
 		    ACCEL_INVALID_ARGUMENT, "trial.cl:3:");
 	CHECK_CONTAINS(accel_error_message(), "mystery");
+	CHECK(!strchr(accel_error_message(), '\n'));
 	CHECK_FAILS(source_try(&f, TEXT("int helper(void) { return 1; }")), ACCEL_INVALID_ARGUMENT,
 		    "no __kernel");
 	CHECK_FAILS(source_try(&f, TEXT("kernel\0")), ACCEL_INVALID_ARGUMENT, "NUL");

@@ -92,7 +92,7 @@ static accel_status read_source(int fd, char **source, char *message)
 	return status;
 }
 
-/* A message has room for the start of the first error. A longer log also goes out in full. */
+/* A message is one line, from the first error on. A longer log also goes out in full. */
 static accel_status report_log(char *log, const char *name, char *message)
 {
 	char *start = strstr(log, "error") ?: log;
@@ -103,6 +103,8 @@ static accel_status report_log(char *log, const char *name, char *message)
 	while (start > log && start[-1] != '\n')
 		start--;
 	fw_say(message, "it does not compile: %s", start);
+	for (char *at = message; (at = strchr(at, '\n'));)
+		*at = ' ';
 	if (start == log && strlen(message) < ACCEL_MESSAGE_SIZE - 1)
 		return ACCEL_INVALID_ARGUMENT;
 	for (char *line; (line = strsep(&log, "\n"));)
