@@ -67,7 +67,7 @@ struct page {
 	 */
 	_Alignas(128) uint64_t head;
 	uint64_t dropped;
-	_Alignas(65536) struct reading stream[STREAM_EVENTS];
+	_Alignas(128) struct reading stream[STREAM_EVENTS];
 };
 
 /* Reads a counter after a copy of what it guards: unlike an acquire, it keeps that copy before. */

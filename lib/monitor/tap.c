@@ -6,6 +6,7 @@
 
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 static void put_event(void *context, const accel_trace_event *event)
 {
@@ -79,9 +80,12 @@ void tap_stop(struct tap *tap)
 
 void tap_expire(struct tap *tap)
 {
+	size_t page_size = (size_t)getpagesize();
+	size_t start = (offsetof(struct page, stream) + page_size - 1) / page_size * page_size;
+
 	tap_stop(tap);
 	/* A visitor that was only held up must learn that its trace has a gap. */
 	accel_write_once(&tap->page->dropped, ++tap->dropped);
-	madvise(tap->page->stream, sizeof(tap->page->stream), MADV_REMOVE);
+	madvise((char *)tap->page + start, sizeof(struct page) - start, MADV_REMOVE);
 	log_say(ACCEL_LOG_INFO, "no longer tracing for another process");
 }

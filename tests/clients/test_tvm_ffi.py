@@ -201,10 +201,28 @@ def test_a_transfer_keeps_its_tensor(m, device, keeps_fence):
     gate[0] = 1
     if fence:
         m.wait(fence)
-    eventually(lambda: alive() is None)
+    eventually(lambda: m.version() and alive() is None)
     got = np.zeros(1 << 20, np.uint8)
     m.wait(m.read(queue, got, buffer))
     assert (got == 7).all()
+
+
+def test_exit_while_a_dropped_transfer_ends():
+    run(f"""
+        import numpy as np, tvm_ffi
+        m = tvm_ffi.load_module({PATH!r})
+        device = m.device_open()
+        queue, buffer = m.queue_create(device), m.buffer_create(device, 16)
+        gate = m.thunk_create(device, m.module_load(device, PROBE), "gate", [], ["s64[2]"])
+        state = np.from_dlpack(m.buffer_view(buffer, "s64[2]"))
+        m.submit(queue, gate, buffer)
+        m.write(queue, m.buffer_create(device, 16, "device"), np.zeros(4, np.float32))
+        # The transfer ends while this thread has the GIL, which it keeps until it finalises.
+        sys.setswitchinterval(100)
+        state[0], until = 1, time.monotonic() + 0.3
+        while time.monotonic() < until:
+            pass
+    """)
 
 
 def test_a_message_that_is_not_utf8_still_arrives(m, device):

@@ -74,10 +74,20 @@ def test_a_model_may_lie_partly_on_the_host(options):
 
 
 def test_clients_at_once_on_two_threads():
+    # Which requests share a batch is chance, and changes the rounding. A near tie may so go either
+    # way, and the texts part there.
+    def steps(server, prompt):
+        return chances(server.complete(prompt, 4, n_probs=3))
+
     with Server(device=None) as server:
-        expected = [server.tokens(prompt, 4) for prompt in PROMPTS]
+        expected = [steps(server, prompt) for prompt in PROMPTS]
     with Server(threads=2) as server, ThreadPoolExecutor(len(PROMPTS)) as clients:
-        assert list(clients.map(lambda prompt: server.tokens(prompt, 4), PROMPTS)) == expected
+        got = list(clients.map(lambda prompt: steps(server, prompt), PROMPTS))
+    for ours, theirs in zip(got, expected, strict=True):
+        for ((token, chance), *_), choices in zip(ours, theirs, strict=True):
+            assert [chance, dict(choices)[token]] == pytest.approx([choices[0][1]] * 2, abs=0.1)
+            if token != choices[0][0]:
+                break
 
 
 @pytest.mark.parametrize(("kind", "offered"), [("f16", True), ("q8_0", False)])

@@ -125,6 +125,9 @@ static accel_status load(const struct port *port, struct port_module *module, ch
 		module->library = open_code(module, module->name);
 	if (module->library)
 		return ACCEL_OK;
+	/* The original may have been deleted, or lie on a machine that is not the device's. */
+	if (access(path, F_OK))
+		return loader_failed(module->name, message);
 	original = open_code(module, path);
 	if (!original)
 		return loader_failed(path, message);

@@ -30,7 +30,7 @@ static void take_gil_back(void *thread)
 	pthread_cleanup_pop(0);
 }
 
-/* A deleter runs under the GIL. Closing waits for work, and for callbacks that may want that. */
+/* A deleter runs under the GIL. Closing waits for work, which other threads need not do. */
 static void close_without_gil(accel_device *device)
 {
 	void *thread;
@@ -55,6 +55,7 @@ void device_end_use(struct device *device)
 	for (size_t i = 0; i < MAX_SPARE_QUEUES; i++)
 		accel_queue_destroy(atomic_exchange(&device->spare_queues[i], NULL));
 	close_without_gil(device->device);
+	orphans_release();
 }
 
 static void device_release(struct handle *handle)

@@ -132,6 +132,7 @@ int function_call(const char *name, const struct parameter *parameters, function
 	int ready = 0;
 	int failed;
 
+	orphans_release();
 	while (ready < wanted &&
 	       !read_value(name, parameter, ready < count ? &args[ready] : &none, &values[ready])) {
 		parameter += !parameter->repeats;

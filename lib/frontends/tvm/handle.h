@@ -91,6 +91,9 @@ bool handle_is(const TVMFFIAny *value, const struct handle_type *type);
 bool device_use(struct device *device);
 void device_end_use(struct device *device);
 
+/* Lets go of the tensors that ended transfers kept. For the host's own threads only. */
+void orphans_release(void);
+
 /* Finds memory that the caller keeps alive in one of the device's buffers. Else buffer is NULL. */
 accel_slice buffer_holding(const struct device *device, const void *data, uint64_t size);
 

@@ -2,6 +2,8 @@
 /* Queues and their fences. */
 #include "tvm/function.h"
 
+#include <stdlib.h>
+
 static void queue_release(struct handle *handle)
 {
 	accel_queue_destroy(((struct queue *)handle)->queue);
@@ -28,20 +30,51 @@ static bool has_ended(const struct fence *fence)
 	return accel_wait(fence->fence, 0) != ACCEL_DEADLINE_EXCEEDED;
 }
 
-static void let_go(void *kept, accel_status status, const char *message)
+/* The tensor of a transfer whose fence was dropped. */
+struct orphan {
+	struct orphan *next;
+	TVMFFIObjectHandle tensor;
+};
+
+static struct orphan *_Atomic orphans; /* whose transfers have ended */
+
+/* No deleter may run here: it would take the GIL, and a finalising Python would end the thread. */
+static void list_orphan(void *context, accel_status status, const char *message)
 {
-	TVMFFIObjectDecRef(kept);
+	struct orphan *orphan = context;
+
+	orphan->next = orphans;
+	while (!atomic_compare_exchange_weak(&orphans, &orphan->next, orphan))
+		;
 }
 
-/* If there can be no callback either, the tensor leaks: its memory is still the transfer's. */
+void orphans_release(void)
+{
+	struct orphan *orphan = orphans ? atomic_exchange(&orphans, NULL) : NULL;
+
+	for (struct orphan *next; orphan; orphan = next) {
+		next = orphan->next;
+		TVMFFIObjectDecRef(orphan->tensor);
+		free(orphan);
+	}
+}
+
+/* If there can be no callback, the tensor leaks: its memory is still the transfer's. */
 static void fence_release(struct handle *handle)
 {
 	struct fence *fence = (struct fence *)handle;
+	struct orphan *orphan;
 
-	if (fence->kept && has_ended(fence))
+	if (!fence->kept || has_ended(fence)) {
 		TVMFFIObjectDecRef(fence->kept);
-	else if (fence->kept)
-		accel_notify(fence->fence, let_go, fence->kept);
+		return;
+	}
+	orphan = malloc(sizeof(*orphan));
+	if (!orphan)
+		return;
+	orphan->tensor = fence->kept;
+	if (accel_notify(fence->fence, list_orphan, orphan))
+		free(orphan);
 }
 
 HANDLE_TYPE(fence, "accel.Fence")
