@@ -36,8 +36,8 @@ $(VENV)/lint/.ready: tools/lint-requirements.txt | need-lint
 lint-python: $(VENV)/lint/.ready $(VENV)/clients/.ready
 	$(say) LINT 'ruff, mypy'
 	$(Q)$(LINT_BIN)/ruff check --quiet --no-cache $(PYTHON_FILES)
-	$(Q)$(if $(TYPED_PYTHON),$(LINT_BIN)/mypy --strict --cache-dir=$(O)/lint/mypy \
-		--python-executable=$(VENV)/clients/bin/python $(TYPED_PYTHON))
+	$(Q)$(if $(TYPED_PYTHON),$(LINT_BIN)/mypy --strict --scripts-are-modules \
+		--cache-dir=$(O)/lint/mypy --python-executable=$(VENV)/clients/bin/python $(TYPED_PYTHON))
 
 # These are whole builds. In clang's, the compile rule also gives each file to clang-tidy, which so
 # sees the file's real flags and runs again only where something changed.

@@ -181,12 +181,13 @@ static accel_status start(struct placement *placement)
 
 static void stop(struct monitor *monitor)
 {
-	uint64_t due = now_ns() + JOIN_TIMEOUT;
+	uint64_t due = realtime_ns() + JOIN_TIMEOUT;
 	struct timespec until = { (time_t)(due / NS_PER_SECOND), (long)(due % NS_PER_SECOND) };
 
 	monitor->stopping = true;
 	page_ask(monitor->page, 0);
-	if (pthread_clockjoin_np(monitor->thread, NULL, CLOCK_MONOTONIC, &until))
+	/* ThreadSanitizer does not know the join that takes a clock, and would report a leak. */
+	if (pthread_timedjoin_np(monitor->thread, NULL, &until))
 		pthread_detach(monitor->thread);
 	drop(monitor);
 }

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "scarcity/heap.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -70,9 +72,26 @@ void heap_forget(void)
 		blocks[i] = NULL;
 }
 
+static __thread bool spared __attribute__((tls_model("initial-exec")));
+
+#ifdef __SANITIZE_ADDRESS__
+/* ASan calls this as each thread starts, and dies if it fails. */
+REPLACES int pthread_getattr_np(pthread_t thread, pthread_attr_t *attr)
+{
+	int (*real)(pthread_t, pthread_attr_t *);
+	int error;
+
+	spared = true;
+	real = dlsym(RTLD_NEXT, "pthread_getattr_np");
+	error = real(thread, attr);
+	spared = false;
+	return error;
+}
+#endif
+
 UNCHECKED static bool is_refused(void)
 {
-	if (!followed || !cue_strikes(followed))
+	if (!followed || spared || !cue_strikes(followed))
 		return false;
 	errno = ENOMEM;
 	return true;
