@@ -132,7 +132,7 @@ static accel_status map_page(struct visit *visit, int fd)
 	if (pread(fd, start, sizeof(start), 0) != sizeof(start) || !start[0] ||
 	    start[1] != (uint32_t)visit->inner_pid || fstat(fd, &info))
 		return ACCEL_NOT_FOUND;
-	if (start[0] != PAGE_VERSION || info.st_size != sizeof(struct page))
+	if (start[0] != PAGE_VERSION || info.st_size < (off_t)sizeof(struct page))
 		return fail(ACCEL_UNIMPLEMENTED,
 			    "process %d uses a libaccel that version %s cannot read", visit->pid,
 			    ACCEL_VERSION);
