@@ -101,14 +101,17 @@ static void count_costs(void)
 	while (judged < 5 && test_now() < give_up) {
 		uint64_t slept = sleeps(f.queue);
 		int64_t sum = VALUES(buffers[2])[0];
+		size_t made;
 
 		allocations = 0;
 		*syscalls = 0;
 		CHECK_OK(traffic(&f, thunk, buffers));
+		/* Now, since sleeps() takes a lock, and may have to wait for it. */
+		made = *syscalls;
 		CHECK_EQ(allocations, 0);
 		CHECK_EQ(VALUES(buffers[2])[0] - sum, 2 * CALLS);
 		if (sleeps(f.queue) == slept) {
-			CHECK_EQ(*syscalls, 0);
+			CHECK_EQ(made, 0);
 			judged++;
 		}
 	}
