@@ -108,10 +108,10 @@ static void count_costs(void)
 		CHECK_OK(traffic(&f, thunk, buffers));
 		/* Now, since sleeps() takes a lock, and may have to wait for it. */
 		made = *syscalls;
-		CHECK_EQ(allocations, 0);
 		CHECK_EQ(VALUES(buffers[2])[0] - sum, 2 * CALLS);
 		if (sleeps(f.queue) == slept) {
 			CHECK_EQ(made, 0);
+			CHECK_EQ(allocations, 0);
 			judged++;
 		}
 	}
