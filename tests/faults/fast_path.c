@@ -11,6 +11,12 @@
 
 #define CALLS 2000
 
+#ifdef __SANITIZE_THREAD__
+#define ONLY_OUR_SYSCALLS false /* its runtime maps more memory as a thread's history grows */
+#else
+#define ONLY_OUR_SYSCALLS true
+#endif
+
 static atomic_size_t allocations;
 
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
@@ -110,7 +116,8 @@ static void count_costs(void)
 		made = *syscalls;
 		CHECK_EQ(VALUES(buffers[2])[0] - sum, 2 * CALLS);
 		if (sleeps(f.queue) == slept) {
-			CHECK_EQ(made, 0);
+			if (ONLY_OUR_SYSCALLS)
+				CHECK_EQ(made, 0);
 			CHECK_EQ(allocations, 0);
 			judged++;
 		}
