@@ -3,7 +3,7 @@ accel_queue_create(3)
 # NAME
 
 accel_queue_create, accel_queue_destroy, accel_queue_clear, accel_queue_fence,
-accel_queue_drain, accel_queue_get_info - work that runs in order
+accel_queue_drain, accel_queue_set_spin, accel_queue_get_info - work that runs in order
 
 # SYNOPSIS
 
@@ -17,6 +17,7 @@ void accel_queue_clear(accel_queue *queue);
 accel_fence accel_queue_fence(accel_queue *queue);
 accel_status accel_queue_drain(accel_queue *queue,
         uint64_t timeout_ns);
+void accel_queue_set_spin(accel_queue *queue, uint64_t spin_ns);
 accel_status accel_queue_get_info(accel_queue *queue,
         accel_queue_info *info);
 ```
@@ -57,6 +58,12 @@ first, it gives one that has succeeded.
 also clears the queue, so a thread that has a queue to itself needs nothing else
 between requests. It returns a failure once, so threads that share a queue wait
 for their own fences instead. The queue must outlast the call.
+
+*accel_queue_set_spin*() sets the longest that a wait for the queue's work spins
+before it sleeps, in place of the device's _spin_ns_ and up to the limit of
+*spin_us*. Raise it where the kernels leave a CPU free, and lower it to 0 where
+they take them all. Waits that keep outlasting it spin less. It has no effect if
+the device does not spin, or if its name has *spin_us*.
 
 *accel_queue_get_info*() gives:
 

@@ -11,7 +11,6 @@
 #include <string.h>
 
 #define MAX_THREADS 1024
-#define MAX_SPIN_US 100000
 
 static accel_status parse_number(const char *key, const char *value, uint32_t low, uint32_t high,
 				 uint32_t *number)

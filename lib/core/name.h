@@ -10,6 +10,7 @@
 
 #define NAME_SIZE 256
 #define SPIN_UNSET UINT32_MAX
+#define MAX_SPIN_US 100000
 
 enum io_choice {
 	IO_AUTO,

@@ -145,7 +145,7 @@ accel_status accel_queue_create(accel_device *device, const accel_queue_desc *de
 		return fail_no_memory();
 	made->submit_timeout_ns = known.submit_timeout_ns ?: DEFAULT_SUBMIT_TIMEOUT;
 	made->nonblocking = known.flags & ACCEL_QUEUE_NONBLOCK;
-	made->wait.spin_ns = device->spin_ns;
+	made->wait.spin_ns = made->wait.spin_limit = device->spin_ns;
 	status = history_init(&made->progress.history, depth < MIN_HISTORY ? MIN_HISTORY : depth);
 	if (!status)
 		status = object_init(&made->object, device, &queue_type);

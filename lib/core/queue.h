@@ -72,7 +72,8 @@ struct accel_queue {
 
 	struct {
 		_Atomic uint32_t spin_ns; /* how long to spin next time */
-		atomic_bool line_taken;	  /* by a thread that sleeps on waiter_line */
+		_Atomic uint32_t spin_limit;
+		atomic_bool line_taken; /* by a thread that sleeps on waiter_line */
 		_Atomic uint64_t sleeps;
 		_Atomic uint64_t drained; /* the latest fence whose failure a drain has returned */
 	} wait;

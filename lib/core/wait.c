@@ -32,11 +32,22 @@ static bool spin(accel_queue *queue, uint64_t seq, uint64_t until)
 
 static void adapt_spin(accel_queue *queue, uint64_t waited)
 {
-	uint32_t limit = queue->object.device->spin_ns;
+	uint32_t limit = atomic_load_explicit(&queue->wait.spin_limit, memory_order_relaxed);
 	uint32_t spin_ns = atomic_load_explicit(&queue->wait.spin_ns, memory_order_relaxed);
 
 	atomic_store_explicit(&queue->wait.spin_ns, next_spin_ns(spin_ns, limit, waited),
 			      memory_order_relaxed);
+}
+
+void accel_queue_set_spin(accel_queue *queue, uint64_t spin_ns)
+{
+	const accel_device *device = queue ? queue->object.device : NULL;
+	uint32_t limit = (uint32_t)earlier(spin_ns, MAX_SPIN_US * UINT64_C(1000));
+
+	if (!device || !device->spin_ns || device->name.spin_us != SPIN_UNSET)
+		return;
+	if (atomic_exchange(&queue->wait.spin_limit, limit) != limit)
+		queue->wait.spin_ns = limit;
 }
 
 /* The device wakes this thread itself. */

@@ -166,6 +166,42 @@ TEST(fast_path, an_idle_device_uses_no_cpu)
 
 #endif
 
+/* Whether a wait that lasts for its whole timeout spends over half of that on a CPU. */
+static bool wait_spins(struct fixture *f)
+{
+	const uint64_t timeout = 10 * ACCEL_MILLISECOND;
+	struct gate gate = gate_close(f, f->queue, "gate");
+	struct timespec from, to;
+
+	CHECK(!clock_gettime(CLOCK_THREAD_CPUTIME_ID, &from));
+	CHECK_EQ(accel_wait(gate.fence, timeout), ACCEL_DEADLINE_EXCEEDED);
+	CHECK(!clock_gettime(CLOCK_THREAD_CPUTIME_ID, &to));
+	gate_open(gate);
+	CHECK_OK(accel_wait(gate.fence, PATIENCE));
+	return (uint64_t)((to.tv_sec - from.tv_sec) * 1000000000 + to.tv_nsec - from.tv_nsec) >
+	       timeout / 2;
+}
+
+TEST(fast_path, a_queue_spins_as_long_as_it_is_told_unless_the_name_says)
+{
+	struct fixture f;
+
+	fixture_open(&f, MODULE_PATH("probe"));
+	if (!device_info(f.device).spin_ns)
+		test_skip("spinning needs two CPUs");
+	accel_queue_set_spin(f.queue, ACCEL_FOREVER);
+	EVENTUALLY(wait_spins(&f));
+	accel_queue_set_spin(f.queue, 0);
+	EVENTUALLY(!wait_spins(&f));
+	accel_queue_set_spin(NULL, 0);
+	fixture_close(&f);
+
+	fixture_open_named(&f, "soft:spin_us=1", MODULE_PATH("probe"));
+	accel_queue_set_spin(f.queue, ACCEL_FOREVER);
+	CHECK(!wait_spins(&f) || !wait_spins(&f));
+	fixture_close(&f);
+}
+
 /* Whether a thousand calls in a row needed next to no doorbell. */
 static bool is_polled(struct fixture *f, accel_thunk *thunk)
 {

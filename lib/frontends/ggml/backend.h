@@ -23,6 +23,7 @@ extern struct device {
 	accel_module *module;	/* NULL if it can only multiply matrices */
 	accel_attrs *libraries; /* for the module's thunks */
 	const char *description;
+	uint32_t threads;
 
 	/* Held for a whole graph, which takes all of the device's threads anyway. */
 	pthread_mutex_t lock;

@@ -126,5 +126,6 @@ bool device_open(void)
 	snprintf(description, sizeof(description), "libaccel %.200s, %s", info.name,
 		 device.module ? "whole graphs" : "matrix products only");
 	device.description = description;
+	device.threads = info.threads;
 	return true;
 }

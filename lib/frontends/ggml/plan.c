@@ -4,6 +4,9 @@
 
 #include <stdlib.h>
 
+/* A wake-up is a large share of a graph that is shorter than this. */
+#define SPIN_NS ACCEL_MILLISECOND
+
 static accel_slice slice_at(const struct plan *plan, size_t index)
 {
 	return index ? buffer_slice(plan->operands[index - 1].buffer)
@@ -83,6 +86,8 @@ static bool run(struct plan *plan, uint32_t threads)
 		header->threads = threads;
 	for (size_t i = 0; i <= plan->operand_count; i++)
 		buffers[i] = slice_at(plan, i).buffer;
+	/* Only on a CPU that the graph leaves free. */
+	accel_queue_set_spin(device.queue, threads && threads < device.threads ? SPIN_NS : 0);
 	status = accel_submit(device.queue, plan->thunk, buffers, 1 + plan->operand_count, NULL);
 	/* If a restart could not make the thunk again, the next graph gets a new one. */
 	if (status == ACCEL_FAILED_PRECONDITION) {

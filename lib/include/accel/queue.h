@@ -126,6 +126,12 @@ ACCEL_API void accel_queue_clear(accel_queue *queue);
  */
 ACCEL_API accel_status accel_queue_drain(accel_queue *queue, uint64_t timeout_ns);
 
+/*
+ * The longest that a wait for this queue's work spins before it sleeps, in place of the device's
+ * spin_ns. It has no effect if that is 0, or was set by the key spin_us.
+ */
+ACCEL_API void accel_queue_set_spin(accel_queue *queue, uint64_t spin_ns);
+
 ACCEL_API accel_status accel_queue_get_info(accel_queue *queue, accel_queue_info *info);
 
 #endif
