@@ -217,7 +217,11 @@ def test_exit_while_a_dropped_transfer_ends():
         state = np.from_dlpack(m.buffer_view(buffer, "s64[2]"))
         m.submit(queue, gate, buffer)
         m.write(queue, m.buffer_create(device, 16, "device"), np.zeros(4, np.float32))
-        # The transfer ends while this thread has the GIL, which it keeps until it finalises.
+        class SlowExit:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.1)
+        # The transfer ends while this thread has the GIL, which it next gives up as it finalises.
+        sys.slow_exit = SlowExit()
         sys.setswitchinterval(100)
         state[0], until = 1, time.monotonic() + 0.3
         while time.monotonic() < until:
