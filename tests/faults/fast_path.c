@@ -131,22 +131,24 @@ TEST(fast_path, makes_no_system_call_and_no_allocation)
 	test_in_child(count_costs);
 }
 
-#ifndef __SANITIZE_THREAD__ /* whose own thread wakes ten times a second */
-static uint64_t cpu_time(pid_t pid)
+static uint64_t cpu_time(clockid_t clock)
 {
 	struct timespec used;
-	clockid_t clock;
 
-	CHECK(!clock_getcpuclockid(pid, &clock) && !clock_gettime(clock, &used));
+	CHECK(!clock_gettime(clock, &used));
 	return (uint64_t)used.tv_sec * ACCEL_SECOND + (uint64_t)used.tv_nsec;
 }
 
+#ifndef __SANITIZE_THREAD__ /* whose own thread wakes ten times a second */
 static bool stays_off_the_cpu(pid_t pid)
 {
-	uint64_t before = cpu_time(pid);
+	clockid_t clock;
+	uint64_t before;
 
+	CHECK(!clock_getcpuclockid(pid, &clock));
+	before = cpu_time(clock);
 	test_sleep(50 * ACCEL_MILLISECOND);
-	return cpu_time(pid) == before;
+	return cpu_time(clock) == before;
 }
 
 TEST(fast_path, an_idle_device_uses_no_cpu)
@@ -171,15 +173,14 @@ static bool wait_spins(struct fixture *f)
 {
 	const uint64_t timeout = 10 * ACCEL_MILLISECOND;
 	struct gate gate = gate_close(f, f->queue, "gate");
-	struct timespec from, to;
+	uint64_t before = cpu_time(CLOCK_THREAD_CPUTIME_ID);
+	uint64_t used;
 
-	CHECK(!clock_gettime(CLOCK_THREAD_CPUTIME_ID, &from));
 	CHECK_EQ(accel_wait(gate.fence, timeout), ACCEL_DEADLINE_EXCEEDED);
-	CHECK(!clock_gettime(CLOCK_THREAD_CPUTIME_ID, &to));
+	used = cpu_time(CLOCK_THREAD_CPUTIME_ID) - before;
 	gate_open(gate);
 	CHECK_OK(accel_wait(gate.fence, PATIENCE));
-	return (uint64_t)((to.tv_sec - from.tv_sec) * 1000000000 + to.tv_nsec - from.tv_nsec) >
-	       timeout / 2;
+	return used > timeout / 2;
 }
 
 TEST(fast_path, a_queue_spins_as_long_as_it_is_told_unless_the_name_says)

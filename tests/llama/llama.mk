@@ -34,7 +34,7 @@ $(GGML_PRELOADS):
 
 .PHONY: test-llama test-llama-trained bench-llama
 
-test-llama: need-test-llama all llama $(GGML_PRELOADS) $(call llama_files,$(LLAMA_MODEL)) \
+test-llama: need-test-llama llama $(GGML_PRELOADS) $(call llama_files,$(LLAMA_MODEL)) \
 		$(patsubst %,$(O)/models/%.f16.gguf,tiny recurrent adapter)
 	$(Q)$(LLAMA_ENV) LLAMA_MODEL='$(LLAMA_MODEL)' \
 		$(LLAMA_PYTHON) -m pytest -q -rs -p no:cacheprovider tests/llama $(PYTEST_FLAGS)
@@ -42,5 +42,5 @@ test-llama: need-test-llama all llama $(GGML_PRELOADS) $(call llama_files,$(LLAM
 test-llama-trained:
 	$(Q)$(MAKE) --no-print-directory test-llama LLAMA_MODEL=$(LLAMA_TRAINED)
 
-bench-llama: all llama $(call llama_files,tiny $(LLAMA_TRAINED))
+bench-llama: llama $(call llama_files,tiny $(LLAMA_TRAINED))
 	$(Q)$(LLAMA_ENV) LLAMA_MODEL=$(LLAMA_TRAINED) $(LLAMA_PYTHON) tests/llama/bench.py $(ONLY)
