@@ -91,6 +91,10 @@ class Server:
     def log(self):
         return os.pread(self.output.fileno(), 1 << 26, 0).decode(errors="replace")
 
+    def expect_in_log(self, text):
+        """llama.cpp logs from a thread of its own, so a line may come after the response."""
+        eventually(lambda: text in self.log())
+
     def is_ready(self):
         assert self.process.poll() is None
         try:

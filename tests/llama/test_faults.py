@@ -41,7 +41,7 @@ def test_a_crash_fails_the_request_and_spares_an_idle_slot(keys):
     with failing_at(16 + 5, *IN_PLACE, keys=keys) as server:
         check_right(server, SHORT, id_slot=0)
         check_fails(server.complete, OTHER, id_slot=1)
-        assert "DEVICE_LOST" in server.log()
+        server.expect_in_log("DEVICE_LOST")
         assert check_right(server, OTHER, id_slot=1) == 0
         assert check_right(server, SHORT, id_slot=0) == len(SHORT) - 1
         assert server.device()["restarts"] == 1
@@ -189,7 +189,7 @@ def test_a_failed_context_shift_gives_no_tokens(fault):
     with failing_at(7, *options, fault=fault) as server:
         got = []
         check_fails(got.extend, server.stream(prompt, 16))
-        assert "failed to compute K-shift" in server.log()
+        server.expect_in_log("failed to compute K-shift")
         assert got == expected[:6]
         assert server.tokens(prompt, 16) == expected
 
@@ -214,7 +214,7 @@ def test_recurrent_state_that_the_host_works_on_gives_no_tokens_after_a_crash(op
         server.kill_device_in_a_graph()
         check_fails(answer.result)
         check_fails(server.complete, OTHER)
-        assert "restart the server" in server.log()
+        server.expect_in_log("restart the server")
 
 
 def test_a_device_that_only_multiplies_recovers_too():

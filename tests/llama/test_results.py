@@ -155,16 +155,26 @@ def list_devices(device="soft", **variables):
     return done.stdout, done.stderr
 
 
+def listing_that_logs(text, **variables):
+    """llama.cpp may exit before its thread has written the log, so this tries again."""
+    for _ in range(20):
+        listing, log = list_devices(**variables)
+        if text in log:
+            break
+    assert text in log
+    return listing
+
+
 def test_the_listing_says_what_the_device_will_do(tmp_path):
     assert "ACCEL0: libaccel soft, whole graphs" in list_devices()[0]
     assert "matrix products only" in list_devices(GGML_ACCEL_MODULE="none")[0]
     built = Path(environment("soft")["GGML_BACKEND_PATH"])
     (tmp_path / built.name).write_bytes(built.read_bytes())
-    listing, log = list_devices(
-        GGML_BACKEND_PATH=str(tmp_path / built.name), LD_LIBRARY_PATH=str(built.parent)
+    assert "matrix products only" in listing_that_logs(
+        f"{tmp_path}/accel/ggml.so",
+        GGML_BACKEND_PATH=str(tmp_path / built.name),
+        LD_LIBRARY_PATH=str(built.parent),
     )
-    assert "matrix products only" in listing
-    assert f"{tmp_path}/accel/ggml.so" in log
 
 
 @pytest.mark.parametrize(
@@ -177,15 +187,14 @@ def test_the_listing_says_what_the_device_will_do(tmp_path):
 )
 def test_a_refusal_names_its_cause(variables, said):
     build = environment(None)["ACCEL_BUILD"]
-    listing, log = list_devices(**{k: v.format(build=build) for k, v in variables.items()})
+    listing = listing_that_logs(said, **{k: v.format(build=build) for k, v in variables.items()})
     assert "ACCEL0" not in listing
-    assert said in log
 
 
 def test_a_model_past_the_memory_limit_is_refused():
     server = Server(device="soft:memory_limit=256K")
     try:
         assert server.process.wait(PATIENCE) == 1
-        assert "the device's memory limit" in server.log()
+        server.expect_in_log("the device's memory limit")
     finally:
         server.__exit__(False)
